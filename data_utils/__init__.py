@@ -1,0 +1,1 @@
+"""Corpora: reading, writing, tag schemes, tokenizing and batching."""

@@ -1,0 +1,58 @@
+"""Sentences, spans and corpora, as every reader gives them and every tagger takes them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+OUTSIDE = "O"
+UNLABELLED = "?"
+PLAIN = "plain"
+
+
+class Span(NamedTuple):
+    """An entity over the tokens `start` up to, but not including, `end`."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(slots=True)
+class Sentence:
+    """Tokens, never `""`, with one tag each.
+
+    Entity tags are IOB2, whatever the file used. `?` is not labelled, and `?-PER` is part of a
+    PER where a `?` before it hides whether the entity starts here.
+    """
+
+    tokens: list[str]
+    tags: list[str]
+
+
+@dataclass
+class Corpus:
+    """Tagged sentences in documents. Without document marks, each sentence is a document."""
+
+    documents: list[list[Sentence]]
+    scheme: str  # the source's own: "plain", "io", "iob1", "iob2", "iobes", "bilou" or "bmes"
+    notes: list[str] = field(default_factory=list)  # what the reader chose or left out
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for document in self.documents for sentence in document]
+
+    @cached_property
+    def token_count(self) -> int:
+        return sum(len(sentence.tokens) for sentence in self.sentences)
+
+    @property
+    def has_entities(self) -> bool:
+        return self.scheme != PLAIN
+
+    @property
+    def has_context(self) -> bool:
+        """Whether any document holds more than one sentence."""
+        return len(self.documents) < len(self.sentences)
+
+    def token_documents(self) -> list[list[list[str]]]:
+        return [[sentence.tokens for sentence in document] for document in self.documents]

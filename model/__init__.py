@@ -1,0 +1,1 @@
+"""Taggers, with their training, storage, decoding and evaluation."""

@@ -1,0 +1,17 @@
+"""What a model folder says about its model, as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class ModelInfo:
+    tagger: str  # a value of --tagger
+    labels: list[str]  # the tags that come out: IOB2, or plain
+    has_entities: bool
+    settings: dict[str, Any]
+    temperature: float = 1.0  # divides the scores behind every probability
+    tokenizer: str = "default"
+    history: list[dict[str, float]] = field(default_factory=list)  # epoch, loss, dev_score, seconds
+    scores: dict[str, Any] = field(default_factory=dict)  # by split
+    data: dict[str, Any] = field(default_factory=dict)  # by split: where it was and how it was read

@@ -1,0 +1,41 @@
+"""What a family of taggers is given to train on.
+
+A family is a package with four functions:
+
+- `setting_types(tagger)`: the dataclasses whose fields are its settings;
+- `resolve_settings(tagger, given)`: all settings as JSON values, checked, without TensorFlow;
+- `train(job)`: a `Tagger`;
+- `load(folder, info)`: the `Tagger` whose `write_parameters` filled that folder.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chaintag.data_utils.corpus import Corpus
+    from chaintag.glove import Vectors
+    from chaintag.model.tagger import Tagger
+
+
+@dataclass
+class TrainingJob:
+    tagger: str
+    train: Corpus
+    dev: Corpus
+    settings: dict[str, Any]  # from `resolve_settings`
+    seed: int = 1
+    vectors: list[Vectors] = field(default_factory=list)
+    checkpoints: Path | None = None  # a folder for the state after each epoch; found there, it is resumed
+    init_from: Tagger | None = None
+    tensorboard: Path | None = None
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """Ctrl-C during training, carrying the best model so far."""
+
+    def __init__(self, tagger: Tagger) -> None:
+        super().__init__()
+        self.tagger = tagger

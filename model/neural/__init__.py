@@ -1,0 +1,1 @@
+"""The BiLSTM-CRF tagger. Importing this package alone does not load TensorFlow."""
