@@ -1,0 +1,51 @@
+"""Checks what a caller hands to a tagger, and cleans it for the model."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+from chaintag.errors import ChaintagError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def listed(value: Any, expected: str, hint: str = "") -> Sequence[Any]:
+    """`value` as a sequence, unless it is text or has no order."""
+    if type(value) is list:
+        return value
+    if isinstance(value, str | bytes | Mapping | Set) or not isinstance(value, Iterable):
+        advice = f" {hint}" if hint and isinstance(value, str) else ""
+        raise ChaintagError(f"Expected {expected}, but got the {type(value).__name__} {value!r:.60}.{advice}")
+    return list(value)
+
+
+def checked_sentences(sentences: Any) -> list[Sequence[str]]:
+    """Token lists that any model can read. Half of a surrogate pair is read as U+FFFD."""
+    hint = 'Pass token lists, such as [["Ada", "lives", "here"]], or use tag_text for raw text.'
+    checked = []
+    for sentence in listed(sentences, "a list of sentences", hint):
+        tokens = listed(sentence, "a sentence as a list of tokens", hint)
+        try:
+            text = "".join(tokens)
+        except TypeError:
+            odd = next(token for token in tokens if not isinstance(token, str))
+            raise ChaintagError(
+                f"Tokens are strings, but got the {type(odd).__name__} {odd!r:.60}."
+            ) from None
+        if not all(tokens):
+            raise ChaintagError(
+                f"Token {tokens.index('') + 1} of the sentence {tokens!r:.60} is empty. Leave it out; "
+                'text.split() makes no empty tokens, as text.split(" ") can.'
+            )
+        if not text.isascii() and _SURROGATE.search(text):
+            tokens = [_SURROGATE.sub("\ufffd", token) for token in tokens]
+        checked.append(tokens)
+    return checked
+
+
+def checked_documents(documents: Any) -> list[list[Sequence[str]]]:
+    hint = "A document is a list of token lists; use tag_texts for raw texts."
+    return [
+        checked_sentences(listed(document, "a document as a list of sentences", hint))
+        for document in listed(documents, "a list of documents", hint)
+    ]
