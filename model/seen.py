@@ -4,12 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from chaintag.data_utils.corpus import Corpus, Span
-from chaintag.model.evaluation.spans import gold_spans
-
-
-def mention(tokens: list[str], span: Span) -> str:
-    return " ".join(tokens[span.start : span.end])
+from chaintag.data_utils.corpus import Corpus
+from chaintag.model.evaluation.spans import gold_spans, mention
 
 
 @dataclass(frozen=True)

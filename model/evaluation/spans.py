@@ -10,6 +10,10 @@ def is_right(gold: str, predicted: str) -> bool:
     return gold == predicted or (gold.startswith(OPEN_START) and gold[1:] == predicted[1:])
 
 
+def mention(tokens: list[str], span: Span) -> str:
+    return " ".join(tokens[span.start : span.end])
+
+
 def gold_spans(gold: list[str], strict: bool = False) -> list[Span]:
     """The entities of a gold sentence, but for those that touch a `?`."""
     if UNLABELLED not in gold:
