@@ -1,0 +1,26 @@
+"""Which package trains and loads each tagger. `model.job` says what such a family provides."""
+
+import importlib
+from types import ModuleType
+
+from chaintag.model.settings import Setting, settings_of
+
+NEURAL = "bilstm"
+TAGGERS = {NEURAL: "neural"} | dict.fromkeys(("baseline", "hmm", "hmm3", "memm", "crf"), "classical")
+
+
+def family(tagger: str) -> ModuleType:
+    return importlib.import_module(f"chaintag.model.{TAGGERS[tagger]}")
+
+
+def tagger_settings(tagger: str) -> dict[str, Setting]:
+    return settings_of(*family(tagger).setting_types(tagger))
+
+
+def taggers_by_setting() -> dict[str, dict[str, Setting]]:
+    """For each setting's name, the taggers that have it and how each declares it."""
+    found: dict[str, dict[str, Setting]] = {}
+    for tagger in TAGGERS:
+        for name, setting in tagger_settings(tagger).items():
+            found.setdefault(name, {})[tagger] = setting
+    return found
