@@ -1,0 +1,89 @@
+"""Parsed vectors on disk, so that later loads only map them into memory.
+
+An entry is one file: a header, the float32 matrix, then the words, one a line. It is replaced
+atomically and read through one handle, so no reader sees parts of two versions.
+"""
+
+import hashlib
+import logging
+import os
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from tqdm import tqdm
+
+from chaintag.download import cache_folder, locked, replacing
+from chaintag.errors import FileError
+from chaintag.glove.formats import read_blocks
+from chaintag.glove.source import Source
+from chaintag.glove.vectors import Vectors
+
+_VERSION = 1
+_HEADER = struct.Struct("<64s4Q32x")  # the source's signature; version, rows, dimension, bytes of words
+
+
+def load_cached(source: Source) -> Vectors:
+    """The vectors of `source`, parsed only if the cache has no entry for the file as it is now."""
+    key = hashlib.sha256(os.fsencode(source.path.resolve() / source.member)).hexdigest()[:16]
+    entry = cache_folder() / "vectors" / f"{source.name[:40]}-{key}.f32"
+    signature = source.signature()
+    vectors = _read_entry(entry, source.name, signature)
+    if vectors is None:
+        with locked(entry):
+            # Another run may have made the entry while this one waited.
+            while (vectors := _read_entry(entry, source.name, signature)) is None:
+                with replacing(entry) as file:
+                    _write_entry(file, source, signature)
+    return vectors
+
+
+def _read_entry(entry: Path, name: str, signature: str) -> Vectors | None:
+    """None if the entry is missing, stale or damaged."""
+    try:
+        file = entry.open("rb")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    with file:
+        try:
+            stored, version, rows, dimension, word_bytes = _HEADER.unpack(file.read(_HEADER.size))
+            words_at = _HEADER.size + 4 * rows * dimension
+            expected = (signature.encode(), _VERSION, words_at + word_bytes)
+            if (stored, version, file.seek(0, os.SEEK_END)) != expected:
+                return None
+            file.seek(words_at)
+            words = file.read().decode().split("\n")
+        except (struct.error, UnicodeDecodeError):
+            return None
+        return Vectors(name, words, np.memmap(file, "<f4", "r", _HEADER.size, (rows, dimension)))
+
+
+def _write_entry(file: BinaryIO, source: Source, signature: str) -> None:
+    words: dict[str, None] = {}  # an ordered set
+    rows = dimension = 0
+    file.seek(_HEADER.size)
+    progress = tqdm(desc=f"Reading {source.name}", unit=" words", unit_scale=True, leave=False, disable=None)
+    with source.open() as stream, progress:
+        for block in read_blocks(stream, source):
+            kept = []
+            for row, word in enumerate(block.words):
+                if word and word not in words:
+                    words[word] = None
+                    kept.append(row)
+            file.write(block.values[kept].astype("<f4", copy=False).tobytes())
+            rows, dimension = rows + len(block.words), block.values.shape[1]
+            progress.update(len(block.words))
+    if not words:
+        raise FileError(
+            source, None, "the file holds no vectors. Check that it was written or fetched whole."
+        )
+    if source.signature() != signature:
+        raise FileError(source, None, "the file changed while it was read. Run again once it is complete.")
+    if rows > len(words):
+        logging.getLogger(__name__).info(
+            "%s: left out %d rows whose word is blank or came earlier", source, rows - len(words)
+        )
+    word_bytes = file.write("\n".join(words).encode())
+    file.seek(0)
+    file.write(_HEADER.pack(signature.encode(), _VERSION, len(words), dimension, word_bytes))
