@@ -1,0 +1,187 @@
+"""Column files: one token a line, cells split by tabs or spaces, an empty line after each sentence."""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
+from chaintag.data_utils.formats.table import Table, is_header
+from chaintag.data_utils.limits import MAX_SENTENCE_TOKENS
+from chaintag.data_utils.options import ReadOptions
+from chaintag.data_utils.spelling import looks_like_entity_tag
+from chaintag.errors import FileError
+
+DOCSTART = "-DOCSTART-"
+NEWDOC = re.compile(r"#\s*newdoc\b(?!\t)")
+BLANKS = " \t"  # `str.split` and `str.strip` would also take no-break spaces and U+0085
+MAX_TITLE_LINES = 8
+_METADATA = re.compile(r"#\s*[\w.-]+( id)? = |# (newdoc|newpar)\b")
+
+
+def sample_rows(lines: list[str], count: int = 1000) -> list[str]:
+    """The first lines that are surely no comments, marks or sentence breaks."""
+    rows = (line.rstrip(BLANKS) for line in lines if line.strip() and not line.startswith(("#", DOCSTART)))
+    return list(islice(rows, count))
+
+
+def split_on_blanks(line: str) -> list[str]:
+    return [cell for cell in line.replace("\t", " ").split(" ") if cell]
+
+
+def _commonest_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The commonest number of cells, and how many rows have it. A tie goes to the later rows."""
+    widths = Counter(len(row) for row in reversed(rows) if len(row) > 1)
+    return widths.most_common(1)[0] if widths else (2, 0)
+
+
+class Layout:
+    """How the rows of one file are cut, judged by its first thousand."""
+
+    def __init__(self, lines: list[str]) -> None:
+        sample = sample_rows(lines) or [line.rstrip(BLANKS) for line in lines[:1000] if line.strip()]
+        by_tabs, by_blanks = [line.split("\t") for line in sample], list(map(split_on_blanks, sample))
+        (tab_width, tab_rows), (blank_width, blank_rows) = map(_commonest_width, (by_tabs, by_blanks))
+        # Cells aligned with runs of tabs, or split by tabs and spaces alike, are regular only by blanks.
+        spaced = (
+            blank_width > tab_width and sum(" " in row[-1].strip(" ") for row in by_tabs) == len(sample) > 4
+        )
+        aligned = blank_rows > tab_rows and (2 * tab_rows < len(sample) or blank_width < tab_width)
+        self.separator = "\t" if tab_rows and not aligned and not spaced else " "
+        self.width, rows = (tab_width, by_tabs) if self.separator == "\t" else (blank_width, by_blanks)
+        rows = [row for row in rows if len(row) == self.width]
+        self.last_cells = Counter(row[-1].strip(" ") for row in rows)
+        self.entity_columns = [
+            index
+            for index, cells in enumerate(zip(*rows, strict=True))
+            if 2 * sum(looks_like_entity_tag(cell.strip(" ")) for cell in cells) > len(rows)
+        ]
+        self.numbered = self.width > 2 and 10 * sum(row[0].isdigit() for row in rows) > 9 * len(rows)
+
+    def split(self, line: str) -> list[str]:
+        return line.split("\t") if self.separator == "\t" and "\t" in line else split_on_blanks(line)
+
+    def looks_like_tag(self, cell: str) -> bool:
+        return looks_like_entity_tag(cell) or cell.isupper() or cell == "#"
+
+    def is_comment(self, line: str, in_sentence: bool) -> bool:
+        """Whether a line that starts with `#` is a comment, and not the token `#` or `#tag`."""
+        cells = self.split(line)
+        if self.numbered or (_METADATA.match(line) and "\t" not in line):
+            return True
+        if len(cells) == 1:
+            return not in_sentence and not any(map(str.isalnum, line))
+        if self.separator == "\t" and "\t" in line:
+            return len(cells) != self.width and cells[0] == "#" and not in_sentence
+        if cells[-1] in self.last_cells or looks_like_entity_tag(cells[-1]):
+            return len(cells) > self.width + 1
+        if len(cells) != self.width:
+            return len(cells) > self.width or not (in_sentence or self.looks_like_tag(cells[-1]))
+        if self.separator == "\t":
+            return True
+        return cells[0] == "#" and not in_sentence and not self.looks_like_tag(cells[-1])
+
+    def is_title(self, line: str, stands_alone: bool) -> bool:
+        """Whether a line above the data is a title, and not a token whose tag is missing or misspelt."""
+        cells = self.split(line)
+        if any(map(looks_like_entity_tag, cells[1:])) or self.last_cells[cells[-1].strip(" ")] > 1:
+            return False
+        if self.separator == "\t" and "\t" not in line:
+            return len(cells) > 1 or stands_alone
+        if len(cells) != self.width:
+            return len(cells) > self.width or stands_alone or (len(cells) > 1 and not cells[-1].isupper())
+        return self.entity_columns[-1:] == [self.width - 1] and cells[-1][1:].islower()
+
+    def mend(self, line: str) -> list[str] | None:
+        """The cells of a row that a plain split gets wrong, or `None` if they are in doubt."""
+        cells = self.split(line)
+        if self.separator == "\t" and len(cells) > self.width:
+            cells = [cell for cell in cells if cell.strip(" ")]
+        missing = self.width - len(cells)
+        if missing == 1 and line[0] == " " and "\t" not in line:
+            return ["", *cells]  # the token is empty, or a space
+        if missing > 0 and len(cells) > 1:
+            if (
+                self.entity_columns == [self.width - 1]
+                and looks_like_entity_tag(cells[-1])
+                and not self.numbered
+            ):
+                return [*cells[:-1], *[""] * missing, cells[-1]]  # the word and its tag, without features
+            if "\t" in line and self.separator == "\t":
+                return [
+                    *cells,
+                    *[""] * missing,
+                ]  # if the tag is among the empty cells, that is reported later
+        if missing < 0 and "\t" in line and self.entity_columns:
+            extra_is_tag = any(map(looks_like_entity_tag, cells[self.width :]))
+            return None if extra_is_tag else cells[: self.width]  # a remark beside the tag
+        return None if missing else cells
+
+    def complaint(self, line: str) -> str:
+        cells = len(self.split(line))
+        if not self.last_cells or (cells > self.width and max(self.last_cells.values()) == 1):
+            return (
+                f"{excerpt(line)} is not a word and its tag. Write one token a line, then a tab and its tag."
+            )
+        found = f"{excerpt(line)} has {counted(cells, 'column')} where other rows have {self.width}"
+        if cells < self.width:
+            return f"{found}, so a tag is missing. Add it, or write ? for a token that is not labelled."
+        return f"{found}. Remove what is extra; if a word or a tag holds a space, separate columns by tabs."
+
+
+def _preamble(lines: list[str], layout: Layout) -> tuple[int, list[str]]:
+    """How many lines of title and header stand above the data, and the names in the header."""
+    head = [line.rstrip(BLANKS) for line in lines[: MAX_TITLE_LINES + 1]]
+    end = 0
+    for index, line in enumerate(head[:MAX_TITLE_LINES]):
+        cells = layout.split(line.removeprefix("# global.columns = "))
+        if len(cells) >= layout.width and is_header(cells) and not any(map(looks_like_entity_tag, cells)):
+            return index + 1, cells[: layout.width]
+        if not line.strip() or line.startswith("#"):
+            continue
+        if line.startswith(DOCSTART) or not layout.is_title(line, not "".join(head[index + 1 : index + 2])):
+            break
+        end = index + 1
+    return (end if sample_rows(lines[end : end + 1000], 1) and layout.last_cells.total() > 1 else 0), []
+
+
+def read_columns(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
+    layout = Layout(lines)
+    skipped, names = _preamble(lines, layout)
+    table = Table(file, layout.width, names)
+    if skipped:
+        first = next(line for line in lines if line.strip())
+        table.raw.notes.append(f"took the top {counted(skipped, 'line')} for a heading: {excerpt(first)}")
+    separator, width = layout.separator, layout.width
+    rows: list[list[str]] = []
+    numbers: list[int] = []
+    for number, line in enumerate(islice(lines, skipped, None), skipped + 1):
+        line = line.rstrip(BLANKS)
+        first = line[:1]
+        if first == "#" and layout.is_comment(line, bool(rows)):
+            if NEWDOC.match(line):
+                table.add_sentence(rows, numbers)
+                table.raw.start_document()
+                rows, numbers = [], []
+            continue
+        is_mark = first == "-" and line.startswith(DOCSTART)
+        if is_mark or not line or line.isspace() or len(rows) > MAX_SENTENCE_TOKENS:
+            table.add_sentence(rows, numbers)
+            rows, numbers = [], []
+            if is_mark:
+                table.raw.start_document()
+            continue
+        cells = line.split(separator)
+        if len(cells) != width or (separator == " " and ("" in cells or "\t" in line)):
+            mended = layout.mend(line)
+            if mended is None:
+                raise FileError(file, number, layout.complaint(line))
+            cells = mended
+        if cells != names:  # files joined end to end repeat their header
+            rows.append(cells)
+            numbers.append(number)
+    table.add_sentence(rows, numbers)
+    if separator == "\t":
+        table.unquote()
+    raw = table.select(options)
+    table.require_sentence_breaks("Put an empty line after each sentence.")
+    return raw

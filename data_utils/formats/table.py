@@ -1,0 +1,179 @@
+"""Rows of cells, one token a row: which column holds the words, and which the tags?"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from sys import intern
+
+from chaintag.data_utils.formats.raw import RawCorpus, excerpt
+from chaintag.data_utils.limits import MAX_COLUMNS
+from chaintag.data_utils.options import ReadOptions
+from chaintag.data_utils.schemes import split_tag
+from chaintag.data_utils.spelling import entity_spellings
+from chaintag.errors import FileError
+
+_WORD_NAME = re.compile(r"(word|token|form|text|char|character)s?")
+_TAG_NAME = re.compile(
+    r"(ner|ne|pos|bio|iob2?|gold|entity)?(tag|label)s?|ner|ne|[ux]?pos|bio|iob2?|entity|class"
+)
+_INDEX = re.compile(r"\d+([-.]\d+)?")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(-[a-z]+)*:")
+_CHUNK_TYPES = {"NP", "VP", "PP"}
+_SENTENCE_ENDERS = frozenset(".!?。")
+
+
+def plain_name(cell: str) -> str:
+    """A column's name without case, spaces or punctuation: `Sentence #` is `sentence`."""
+    return re.sub(r"[\W_]", "", cell).lower()
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    names = [plain_name(cell) for cell in cells]
+    if len(cells) == 2 and cells[1] == "POS" and not cells[0].isupper():
+        return False  # a word with the Penn tag for a possessive
+    return any(map(_WORD_NAME.fullmatch, names)) and any(map(_TAG_NAME.fullmatch, names))
+
+
+class Table:
+    def __init__(self, file: str, width: int, names: Sequence[str] = ()) -> None:
+        if width > MAX_COLUMNS:
+            raise FileError(file, 1, f"over the limit of {MAX_COLUMNS} columns. Write one token a line.")
+        self.raw = RawCorpus(file)
+        self.names = [name.strip(' "') for name in names]
+        self.columns: list[list[str]] = [[] for _ in range(width)]
+
+    def add_sentence(self, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> None:
+        self.raw.end_sentence(lines)
+        for column, cells in zip(self.columns, zip(*rows, strict=True), strict=False):
+            column.extend(map(intern, cells))
+
+    def unquote(self) -> None:
+        """Undo a spreadsheet's quoting, where it is certain: elsewhere `"` is a token."""
+        for column in self.columns:
+            cells = set(column)
+            quoted = {cell: _QUOTED.fullmatch(cell) for cell in cells if cell[:1] == '"'}
+            if all(quoted.values()) and ('""""' in cells or len(quoted) == len(cells - {""}) > 1):
+                bare = {cell: match[1].replace('""', '"') for cell, match in quoted.items() if match}
+                column[:] = [bare.get(cell, cell) for cell in column]
+
+    def select(self, options: ReadOptions, default_tags: int | None = None) -> RawCorpus:
+        """Choose the two columns, and say which."""
+        raw = self.raw
+        if not raw.lines:
+            return raw
+        words = self._given(options.word_column, "--word-column")
+        tags = self._given(options.column, "--column")
+        if tags is None:
+            tags = self._tag_column(words) if default_tags is None else default_tags
+        if words is None:
+            words = self._word_column(tags)
+        if words == tags:
+            message = f"{self._describe(tags)} cannot be both words and tags. See --column and --word-column."
+            raise FileError(raw.file, None, message)
+        raw.tokens, raw.tags = self.columns[words], self.columns[tags]
+        if options.column is None and options.word_column is None:
+            self._refuse_swapped(words, tags)
+        raw.notes.insert(0, f"words from {self._describe(words)}, tags from {self._describe(tags)}")
+        self._strip_language_prefix()
+        return raw
+
+    def require_sentence_breaks(self, fix: str) -> None:
+        """Refuse running text that came as one sentence a document."""
+        raw = self.raw
+        if len(raw.tokens) < 100 or not all(end in raw.document_starts for end in raw.sentence_ends[:-1]):
+            return
+        ends = set(raw.sentence_ends)
+        inner = [i for i, token in enumerate(raw.tokens) if token in _SENTENCE_ENDERS and i + 1 not in ends]
+        if len(inner) >= 3 * len(ends):
+            raise raw.error_at(
+                inner[0], f"a sentence seems to end here, but there are no sentence breaks. {fix}"
+            )
+
+    def _describe(self, index: int) -> str:
+        return f"column {index + 1}" + (
+            f" ({self.names[index]})" if any(self.names[index : index + 1]) else ""
+        )
+
+    def _given(self, choice: int | str | None, option: str) -> int | None:
+        if choice is None:
+            return None
+        numbers = [str(number + 1) for number in range(len(self.columns))]
+        if str(choice) in numbers:
+            return int(choice) - 1
+        names = [plain_name(name) for name in self.names]
+        if plain_name(str(choice)) in names and not str(choice).lstrip("-").isdigit():
+            return names.index(plain_name(str(choice)))
+        offer = f"a number from 1 to {len(numbers)}" + (
+            f", or one of {', '.join(self.names)}" if names else ""
+        )
+        raise FileError(self.raw.file, None, f"{option} {choice} is no column of this file. Give {offer}.")
+
+    def _named(self, pattern: re.Pattern[str]) -> list[int]:
+        return [index for index, name in enumerate(self.names) if pattern.fullmatch(plain_name(name))]
+
+    def _entity_types(self, index: int) -> set[str] | None:
+        counts: Counter[str] = Counter()
+        for cell, count in Counter(self.columns[index]).items():
+            counts[cell.strip(" ")] += count
+        spellings = entity_spellings(counts) if any(counts) else None
+        return None if spellings is None else {split_tag(tag)[1] for tag in spellings.values()} - {""}
+
+    def _tag_column(self, words: int | None) -> int:
+        candidates = [index for index in range(len(self.columns)) if index != words]
+        types = {index: found for index in candidates if (found := self._entity_types(index)) is not None}
+        if len(types) > 1 or not types.get(0):
+            types.pop(0, None)  # tags come first only where no other column can be them
+        if not types:
+            named = [index for index in self._named(_TAG_NAME) if index != words]
+            return (named or [index for index in candidates if any(self.columns[index])] or candidates)[-1]
+        *earlier, last = types
+        for other in reversed(earlier):
+            # A last column of nothing but O is the inner layer of nested entities, unless it follows chunks.
+            if types[other] & types[last] or (types[other] and not types[last] | types[other] & _CHUNK_TYPES):
+                raise self._nested_error(other, last, types)
+        return last
+
+    def _nested_error(self, first: int, second: int, types: dict[int, set[str]]) -> FileError:
+        shown = [
+            f"  --column {index + 1}: {sum(tag.upper() != 'O' for tag in self.columns[index]):,} tagged tokens; "
+            f"types {', '.join(sorted(types[index])[:8]) or 'none'}"
+            for index in (first, second)
+        ]
+        message = "two columns hold tags for the same kinds of entity, as nested annotation does. Choose one:"
+        return FileError(self.raw.file, None, "\n".join([message, *shown]))
+
+    def _word_column(self, tags: int) -> int:
+        candidates = [index for index in range(len(self.columns)) if index != tags]
+        named = sorted(self._named(_WORD_NAME), key=lambda index: plain_name(self.names[index]) == "text")
+        for index in named:
+            if index != tags:
+                return index
+        return next((index for index in candidates if not self._is_index(index)), candidates[0])
+
+    def _is_index(self, index: int) -> bool:
+        """Whether a column numbers the tokens, or names their sentence or document."""
+        column = self.columns[index]
+        if all(_INDEX.fullmatch(cell.strip(" ")) for cell in column):
+            return len(column) >= 5 or column[0].strip(" ") in ("0", "1")
+        return len(column) >= len(self.raw.sentence_ends) + 5 and all(
+            set(column[start:end]) <= {column[start], ""} for start, end in self.raw.sentence_bounds()
+        )
+
+    def _refuse_swapped(self, words: int, tags: int) -> None:
+        tag_count = len(set(self.raw.tags))
+        if tag_count > 30 and tag_count > 2 * len(set(self.raw.tokens)) and not self._entity_types(tags):
+            message = (
+                f"{self._describe(tags)} has {tag_count:,} different values, such as {excerpt(self.raw.tags[0])}, "
+                f"and looks more like words than {self._describe(words)} does. "
+                "Say which is which with --word-column and --column."
+            )
+            raise self.raw.error_at(0, message)
+
+    def _strip_language_prefix(self) -> None:
+        """WikiANN writes `en:Paris`."""
+        tokens = self.raw.tokens
+        match = _LANGUAGE_PREFIX.match(tokens[0])
+        if match and len(tokens) > 2 and all(token.startswith(match[0]) for token in tokens):
+            tokens[:] = [intern(token[match.end() :]) for token in tokens]
+            self.raw.notes.append(f"dropped the language prefix {match[0]!r} from every word")
