@@ -1,1 +1,33 @@
 """Train a sequence tagger on your own data, and ship it as a TensorFlow SavedModel."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from chaintag.errors import ChaintagError, FileError
+
+if TYPE_CHECKING:
+    from chaintag.api import train
+    from chaintag.model.neural.crf import CRF as CRF  # not in __all__: `import *` would load TensorFlow
+    from chaintag.model.storage import load
+    from chaintag.model.tagger import Tagger
+
+__version__ = "0.1.0"
+__all__ = ["ChaintagError", "FileError", "Tagger", "load", "train"]
+
+# Imported on first use, so that `import chaintag` loads neither NumPy nor TensorFlow.
+_MODULES = {
+    "CRF": "chaintag.model.neural.crf",
+    "Tagger": "chaintag.model.tagger",
+    "load": "chaintag.model.storage",
+    "train": "chaintag.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'chaintag' has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

@@ -15,3 +15,5 @@ class ModelInfo:
     history: list[dict[str, float]] = field(default_factory=list)  # epoch, loss, dev_score, seconds
     scores: dict[str, Any] = field(default_factory=dict)  # by split
     data: dict[str, Any] = field(default_factory=dict)  # by split: where it was and how it was read
+    seed: int = 1
+    vectors: list[str] = field(default_factory=list)  # the names or paths of the word vectors

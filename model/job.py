@@ -28,9 +28,10 @@ class TrainingJob:
     settings: dict[str, Any]  # from `resolve_settings`
     seed: int = 1
     vectors: list[Vectors] = field(default_factory=list)
-    checkpoints: Path | None = None  # a folder for the state after each epoch; found there, it is resumed
+    checkpoints: Path | None = None  # for the state after each epoch; a state found there is resumed
     init_from: Tagger | None = None
     tensorboard: Path | None = None
+    is_chief: bool = True  # the other workers of a cluster read `checkpoints` and write nothing
 
 
 class TrainingInterrupted(KeyboardInterrupt):

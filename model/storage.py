@@ -1,0 +1,155 @@
+"""Writing a tagger into a folder, and loading it again."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import chaintag
+from chaintag.errors import ChaintagError
+from chaintag.model.families import TAGGERS, family
+from chaintag.model.info import ModelInfo
+from chaintag.model.settings import checked_values, settings_of
+
+if TYPE_CHECKING:
+    from chaintag.model.tagger import Tagger
+
+FORMAT_VERSION = 1
+INFO_FILE = "model.json"
+SEEN_FILE = "seen.json"
+HISTORY_FILE = "history.csv"
+
+
+def write(tagger: Tagger, folder: Path) -> None:
+    """Fill an empty folder. `OutputFolder` makes this atomic."""
+    tagger.write_parameters(folder)
+    if tagger.seen is not None:
+        write_json(folder / SEEN_FILE, tagger.seen.to_json(), indent=None)
+    # Sizes let `load` name a file that a copy left out or cut short, without reading it.
+    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files_under(folder)}
+    _write_history(folder / HISTORY_FILE, tagger.info.history)
+    header = {"format_version": FORMAT_VERSION, "chaintag_version": chaintag.__version__}
+    write_json(folder / INFO_FILE, header | asdict(tagger.info) | {"files": sizes})
+
+
+def load(folder: str | os.PathLike[str]) -> Tagger:
+    """The tagger in a model folder."""
+    from chaintag.model.seen import Seen
+
+    folder = Path(folder).expanduser()
+    info = read_info(folder)
+    model_family = family(info.tagger)
+    try:
+        tagger: Tagger = model_family.load(folder, info)
+        if (folder / SEEN_FILE).exists():
+            tagger.seen = Seen.from_json(read_json(folder / SEEN_FILE))
+    except (ChaintagError, ImportError, MemoryError, PermissionError):
+        raise
+    except Exception as error:  # NumPy, zipfile and TensorFlow each have their own for a damaged file
+        first_line = str(error).strip().partition("\n")[0][:200]
+        raise _broken(folder, f"{type(error).__name__}: {first_line}") from error
+    return tagger
+
+
+def read_info(folder: Path) -> ModelInfo:
+    """What the folder says of its model, once its files are found whole. Loads no parameters."""
+    if not (folder / INFO_FILE).is_file():
+        raise ChaintagError(_why_no_model(folder))
+    try:
+        record = read_json(folder / INFO_FILE)
+    except ValueError as error:
+        raise _broken(folder, f"{INFO_FILE} is not JSON: {error}") from error
+    if not _is_ours(record):
+        raise ChaintagError(f"{folder} is not a chaintag model: its {INFO_FILE} is another program's.")
+    if record["format_version"] != FORMAT_VERSION:
+        raise ChaintagError(
+            f"{folder} has model format {record['format_version']}, from chaintag "
+            f"{record['chaintag_version']}, and this chaintag reads format {FORMAT_VERSION}. "
+            "Install that version, or train again."
+        )
+    info = _parse_info(folder, record)
+    _check_files(folder, record.get("files"))
+    return info
+
+
+def stored_record(folder: Path) -> dict[str, Any] | None:
+    """The JSON of a chaintag model of any format version, whole or not; None for any other folder."""
+    try:
+        record = read_json(folder / INFO_FILE)
+    except (OSError, ValueError):
+        return None
+    return record if _is_ours(record) else None
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
+    path.write_text(json.dumps(value, indent=indent, default=lambda scalar: scalar.item()), encoding="ascii")
+
+
+def files_under(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _is_ours(record: Any) -> bool:
+    return isinstance(record, dict) and "format_version" in record and "chaintag_version" in record
+
+
+def _parse_info(folder: Path, record: dict[str, Any]) -> ModelInfo:
+    declared = settings_of(ModelInfo)
+    try:
+        info = ModelInfo(**checked_values(declared, {name: record[name] for name in declared}))
+    except KeyError as error:
+        raise _broken(folder, f"{INFO_FILE} lacks {error}") from error
+    except ChaintagError as error:
+        raise _broken(folder, f"in {INFO_FILE}, {str(error).strip('-.')}") from error
+    if info.tagger not in TAGGERS:
+        raise _broken(folder, f"{INFO_FILE} names an unknown tagger, {info.tagger!r}")
+    if info.temperature <= 0:
+        raise _broken(folder, f"{INFO_FILE} has a temperature of {info.temperature}")
+    return info
+
+
+def _check_files(folder: Path, sizes: Any) -> None:
+    if not isinstance(sizes, dict) or not all(isinstance(size, int) for size in sizes.values()):
+        raise _broken(folder, f"{INFO_FILE} lacks its list of files")
+    for name, size in sizes.items():
+        if not (folder / name).is_file():
+            raise _broken(folder, f"{name} is missing")
+        if (found := (folder / name).stat().st_size) < size:
+            raise _broken(folder, f"{name} is cut short, at {found:,} of {size:,} bytes")
+
+
+def _why_no_model(folder: Path) -> str:
+    if not folder.exists():
+        partial = Path(f"{folder}.partial")
+        if partial.is_dir():
+            return (
+                f"There is no model folder {folder}, only an unfinished run in {partial}. "
+                f"`chaintag train --resume --output {folder}` finishes it."
+            )
+        return f"There is no model folder {folder}. `chaintag train --output {folder}` makes one."
+    if not folder.is_dir():
+        return f"{folder} is a file. Give the folder that `chaintag train` wrote."
+    if folder.name.endswith(".partial"):
+        output = str(folder).removesuffix(".partial")
+        return f"{folder} holds no model yet. `chaintag train --resume --output {output}` finishes its run."
+    return f"{folder} is not a chaintag model: it has no {INFO_FILE}. Give the folder that training wrote."
+
+
+def _broken(folder: Path, cause: str) -> ChaintagError:
+    return ChaintagError(f"The model in {folder} is damaged ({cause}). Copy it again, or train again.")
+
+
+def _write_history(path: Path, history: list[dict[str, float]]) -> None:
+    columns = dict.fromkeys(["epoch", *(name for epoch in history for name in epoch)])
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(columns), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(history)
