@@ -6,6 +6,8 @@ from typing import Any
 
 from chaintag.errors import ChaintagError
 
+MAX_TOKENS = 100_000  # of one sentence, which is tagged whole and so bounds the memory
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -20,13 +22,13 @@ def listed(value: Any, expected: str, hint: str = "") -> Sequence[Any]:
 
 
 def checked_sentences(sentences: Any) -> list[Sequence[str]]:
-    """Token lists that any model can read. Half of a surrogate pair is read as U+FFFD."""
+    """Lists of strings, none of which is empty."""
     hint = 'Pass token lists, such as [["Ada", "lives", "here"]], or use tag_text for raw text.'
     checked = []
     for sentence in listed(sentences, "a list of sentences", hint):
         tokens = listed(sentence, "a sentence as a list of tokens", hint)
         try:
-            text = "".join(tokens)
+            "".join(tokens)
         except TypeError:
             odd = next(token for token in tokens if not isinstance(token, str))
             raise ChaintagError(
@@ -37,8 +39,11 @@ def checked_sentences(sentences: Any) -> list[Sequence[str]]:
                 f"Token {tokens.index('') + 1} of the sentence {tokens!r:.60} is empty. Leave it out; "
                 'text.split() makes no empty tokens, as text.split(" ") can.'
             )
-        if not text.isascii() and _SURROGATE.search(text):
-            tokens = [_SURROGATE.sub("\ufffd", token) for token in tokens]
+        if len(tokens) > MAX_TOKENS:
+            raise ChaintagError(
+                f"A sentence of {len(tokens):,} tokens is over the limit of {MAX_TOKENS:,}. "
+                "Split it into sentences; tag_text does that for raw text."
+            )
         checked.append(tokens)
     return checked
 
@@ -49,3 +54,20 @@ def checked_documents(documents: Any) -> list[list[Sequence[str]]]:
         checked_sentences(listed(document, "a document as a list of sentences", hint))
         for document in listed(documents, "a list of documents", hint)
     ]
+
+
+def checked_texts(texts: Any) -> Sequence[str]:
+    texts = listed(texts, "a list of texts", "Use tag_text for one text.")
+    for text in texts:
+        if not isinstance(text, str):
+            hint = "Decode it first." if isinstance(text, bytes) else "Token lists go to tag or annotate."
+            raise ChaintagError(f"A text is a string, but got the {type(text).__name__} {text!r:.60}. {hint}")
+    return texts
+
+
+def readable(tokens: Sequence[str]) -> Sequence[str]:
+    """With U+FFFD for half of a surrogate pair, which broken JSON holds and UTF-8 cannot."""
+    text = "".join(tokens)
+    if text.isascii() or not _SURROGATE.search(text):
+        return tokens
+    return [_SURROGATE.sub("\ufffd", token) for token in tokens]

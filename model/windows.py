@@ -6,18 +6,20 @@ text window by window gives the same tags as tagging it whole.
 """
 
 from collections.abc import Iterable, Iterator, Sized
+from itertools import islice
 from typing import TypeVar
 
 WINDOW_TOKENS = 2048
 BATCH_TOKENS = 32_768  # enough to spread the cost of a call to the tagger
 
 SentenceT = TypeVar("SentenceT", bound=Sized)
+ValueT = TypeVar("ValueT")
 
 
-def windows(document: Iterable[SentenceT]) -> Iterator[list[SentenceT]]:
-    """The windows of one document, each as soon as its last sentence has been read."""
+def windows(document: Iterable[SentenceT], tokens_before: int = 0) -> Iterator[list[SentenceT]]:
+    """The windows of a document, or of what is left of one after whole windows of `tokens_before`."""
     window: list[SentenceT] = []
-    tokens = 0
+    tokens = tokens_before % WINDOW_TOKENS
     for sentence in document:
         window.append(sentence)
         tokens += len(sentence)
@@ -41,3 +43,9 @@ def window_batches(documents: Iterable[Iterable[SentenceT]]) -> Iterator[list[li
                 batch, tokens = [], 0
     if batch:
         yield batch
+
+
+def cut_like(values: Iterable[ValueT], parts: Iterable[Sized]) -> list[list[ValueT]]:
+    """Flat values in lists as long as the parts: tags by sentence, or sentences by document."""
+    rest = iter(values)
+    return [list(islice(rest, len(part))) for part in parts]
