@@ -1,0 +1,108 @@
+"""Train a tagger and save it.
+
+With no options, it trains on a small built-in sample, offline. For your own data:
+
+    chaintag train --train train.conll --dev dev.conll --test test.conll
+"""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import shlex
+from dataclasses import MISSING
+from typing import TYPE_CHECKING, Any
+
+from chaintag.cli.read_options import add_read_options
+from chaintag.data_utils.reading import ReadOptions
+from chaintag.model.families import taggers_by_setting
+from chaintag.model.run_options import RunOptions
+from chaintag.model.settings import Setting, flag, settings_of
+
+if TYPE_CHECKING:
+    from chaintag.model.tagger import Tagger
+
+log = logging.getLogger(__name__)
+
+EXAMPLE = "Maria Lopez flew from Madrid to Berlin to meet the German directors of Siemens ."
+_METAVARS = {int: "N", float: "X", str: "TEXT"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [--train FILE] [--dev FILE] [--test FILE] [--output DIR] [options]"
+    for setting in settings_of(RunOptions).values():
+        _add_flag(parser, [setting], _help(setting))
+    parser.add_argument("--config", metavar="FILE.toml", help="read options from a file; flags override it")
+    add_read_options(parser)
+    # None means "not given", so that a flag's default never overrides --config or --resume.
+    parser.set_defaults(**dict.fromkeys(settings_of(ReadOptions)))
+
+    groups: dict[str, Any] = {}
+    for by_tagger in taggers_by_setting().values():
+        title = f"settings of --tagger {', '.join(by_tagger)}"
+        if title not in groups:
+            groups[title] = parser.add_argument_group(title)
+        helps = {tagger: _help(setting) for tagger, setting in by_tagger.items()}
+        distinct = set(helps.values())
+        text = distinct.pop() if len(distinct) == 1 else "; ".join(map(": ".join, helps.items()))
+        _add_flag(groups[title], list(by_tagger.values()), text)
+
+
+def run(args: argparse.Namespace) -> None:
+    from chaintag.model.run import train_and_save
+
+    tagger, plan = train_and_save(vars(args))
+    if not plan.is_chief:
+        return
+    for split, scores in tagger.info.scores.items():
+        print(f"{split:<4}  {_score_line(scores)}")
+    if plan.is_sample:
+        _show_example(tagger, plan.options.output)
+
+
+def _add_flag(parser: Any, declared: list[Setting], help: str) -> None:
+    """One flag for a setting that several taggers may declare. Values are checked later, as all are."""
+    kinds, metadata = declared[0].kinds, declared[0].metadata
+    metavar = metadata.get("metavar")
+    if "choices" in metadata:
+        choices = dict.fromkeys(choice for each in declared for choice in each.metadata.get("choices", ()))
+        metavar = "|".join(map(str, choices))
+    how: dict[str, Any]
+    if bool in kinds and str in kinds:
+        how = {"nargs": "?", "const": True, "metavar": metavar}
+    elif bool in kinds:
+        how = {"action": argparse.BooleanOptionalAction}
+    elif list in kinds:
+        how = {"action": "append", "metavar": metavar}
+    else:
+        how = {"type": kinds[0], "metavar": metavar or _METAVARS[kinds[0]]}
+    parser.add_argument(flag(declared[0].name), default=None, help=help.replace("%", "%%"), **how)
+
+
+def _help(setting: Setting) -> str:
+    text, default = setting.metadata.get("help", ""), setting.default
+    if "(default" in text or any(default is absent for absent in (None, False, MISSING)):
+        return text
+    return f"{text} (default: {'on' if default is True else default})"
+
+
+def _score_line(scores: dict[str, Any]) -> str:
+    names = {"f1": "F1", "precision": "precision", "recall": "recall", "accuracy": "accuracy"}
+    return "  ".join(
+        f"{name} {100 * scores[key]:.2f}" for key, name in names.items() if scores[key] is not None
+    )
+
+
+def _show_example(tagger: Tagger, output: str) -> None:
+    tokens = EXAMPLE.split()
+    tags = tagger.tag([tokens])[0]
+    widths = [max(map(len, pair)) for pair in zip(tokens, tags, strict=True)]
+    print()
+    for row in (tokens, tags):
+        print(" ".join(map(str.ljust, row, widths)).rstrip(), flush=True)
+    log.info(
+        "\nThat was the small built-in sample. For real data:\n"
+        "  python train.py --train train.conll --dev dev.conll --test test.conll\n"
+        "  python train.py --dataset wnut17\n"
+        f"To try this model:\n  python evaluate.py --model {shlex.quote(output)} --interactive"
+    )

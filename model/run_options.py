@@ -1,0 +1,156 @@
+"""The options of a training run, as flags, a TOML file and Python keywords all give them."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from chaintag.data_utils.reading import ReadOptions
+from chaintag.data_utils.sources import read_text
+from chaintag.errors import ChaintagError, FileError
+from chaintag.model.families import NEURAL, TAGGERS, tagger_settings, taggers_by_setting
+from chaintag.model.settings import checked, flag, settings_of, suggestion
+
+SPLITS = ("train", "dev", "test")
+NO_VECTORS = "none"
+_PATHS = (*SPLITS, "output", "init_from", "tensorboard")
+_NAMES_OR_PATHS = ("vectors", "labels")
+
+
+def _option(default: Any, metavar: str | None, help: str, **rules: Any) -> Any:
+    return field(default=default, metadata={"metavar": metavar, "help": help, **rules})
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """What every tagger's run takes. In Python, the three splits may also be sentences in memory."""
+
+    train: str | None = _option(None, "FILE", "tagged data: a file, a folder or - (default: the sample)")
+    dev: str | None = _option(None, "FILE", "data to choose the epoch on (default: 10% of --train)")
+    test: str | None = _option(None, "FILE", "data to score at the end")
+    dataset: str | None = _option(None, "NAME", "download a public corpus: wikigold, wnut17 or ud-ewt")
+    vectors: list[str] | None = _option(
+        None, "NAME|PATH|none", "word vectors; give it again for more sets (default: glove.6B.100d)"
+    )
+    tagger: str = _option(NEURAL, None, "the kind of model", choices=tuple(TAGGERS))
+    seed: int = _option(1, "N", "the seed of all that is random", min=0, max=2**31 - 1)
+    output: str = _option("saved", "DIR", "the model's folder; a model there moves to DIR.1")
+    overwrite: bool = _option(False, None, "drop the model in --output instead of moving it")
+    resume: bool = _option(False, None, "go on with the unfinished run in DIR.partial")
+    init_from: str | None = _option(None, "DIR", "start from this model, and train it further")
+    tensorboard: bool | str = _option(False, "LOGS", "write TensorBoard logs (default folder: DIR.logs)")
+
+
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The options in a TOML file. Its paths count from its own folder."""
+    file = Path(path).expanduser()
+    try:
+        table = tomllib.loads(read_text(file, "utf-8"))
+    except tomllib.TOMLDecodeError as error:
+        advice = "Write lines such as epochs = 10 and train = 'train.conll'."
+        raise FileError(file, None, f"this is not TOML: {error}. {advice}") from None
+    given: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if isinstance(value, dict):
+            raise FileError(file, None, f"options stand at the top level. Remove the line [{key}].")
+        if name in given:
+            raise FileError(file, None, f"{name} is given twice. Remove one.")
+        if name in SPLITS and not isinstance(value, str):
+            raise FileError(file, None, f"{name} is the path of one file or folder, not {value!r}.")
+        given[name] = value
+    try:
+        given = _normalized(given)
+        _check_names(given)
+        run_options(given)
+    except ChaintagError as error:
+        raise FileError(file, None, str(error)) from None
+    return anchored(given, file.parent)
+
+
+def gather(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that the user gave: those of the `config` file, and the others over them."""
+    given = _normalized(keywords)
+    if (config := given.pop("config", None)) is not None:
+        if not isinstance(config, str):
+            raise ChaintagError(f"config is the path of a TOML file, not {config!r}.")
+        given = read_config(config) | given
+    _check_names(given)
+    return given
+
+
+def anchored(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The options with absolute paths, where relative ones count from `folder`."""
+
+    def anchor(name: str, value: Any) -> Any:
+        if name == "vectors" and isinstance(value, list):
+            return [item if item == NO_VECTORS else anchor(name, item) for item in value]
+        if not isinstance(value, str) or value in ("", "-"):
+            return value
+        path = folder.absolute() / Path(value).expanduser()
+        # A vector file may lie inside an archive, so a folder in the value also marks a path.
+        is_path = name in _PATHS or os.path.isfile(path) or (name == "vectors" and os.sep in value)
+        return str(path) if is_path else value
+
+    return {
+        name: anchor(name, value) if name in _PATHS + _NAMES_OR_PATHS else value
+        for name, value in given.items()
+    }
+
+
+def in_memory(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The splits that are given as sentences, not as paths."""
+    return {name: given[name] for name in SPLITS if name in given and not isinstance(given[name], str)}
+
+
+def run_options(given: Mapping[str, Any]) -> RunOptions:
+    own = settings_of(RunOptions).keys() - in_memory(given).keys()
+    return checked(RunOptions, {name: value for name, value in given.items() if name in own})
+
+
+def reading_options(given: Mapping[str, Any]) -> ReadOptions:
+    own = settings_of(ReadOptions)
+    return checked(ReadOptions, {name: value for name, value in given.items() if name in own})
+
+
+def given_settings(given: Mapping[str, Any], tagger: str) -> dict[str, Any]:
+    """The options that belong to the tagger. Another tagger's are refused, as they would do nothing."""
+    common, own = settings_of(RunOptions, ReadOptions), tagger_settings(tagger)
+    settings = {name: value for name, value in given.items() if name not in common}
+    for name in settings:
+        if name not in own:
+            raise not_for_tagger(name, tagger, " or ".join(taggers_by_setting()[name]))
+    return settings
+
+
+def not_for_tagger(name: str, tagger: str, owners: str) -> ChaintagError:
+    return ChaintagError(
+        f"The {tagger} tagger takes no {flag(name)}. Leave it out, or give --tagger {owners}."
+    )
+
+
+def _normalized(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Paths as strings, `vectors` as a list, and nothing for `None`."""
+
+    def text(value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    options = {name: text(value) for name, value in given.items() if value is not None}
+    if (vectors := options.get("vectors")) is not None:
+        options["vectors"] = list(map(text, vectors)) if isinstance(vectors, list | tuple) else [vectors]
+        if not all(isinstance(item, str) for item in options["vectors"]):
+            raise ChaintagError(f'--vectors takes names, paths or "none", not {vectors!r}.')
+    for name in (*_PATHS, "config"):
+        if isinstance(options.get(name), str) and not options[name]:
+            raise ChaintagError(f"{flag(name)} is empty. Give a path.")
+    return options
+
+
+def _check_names(given: Mapping[str, Any]) -> None:
+    known = [*settings_of(RunOptions, ReadOptions), *taggers_by_setting()]
+    for name in given:
+        if name not in known:
+            hint = suggestion(name, known) or " `chaintag train --help` lists them."
+            raise ChaintagError(f"There is no option {name!r}.{hint}")
