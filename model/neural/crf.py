@@ -1,0 +1,146 @@
+"""The CRF as a Keras layer."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from chaintag.model.neural import crf_ops
+from chaintag.model.neural.crf_ops import FORBIDDEN
+
+
+@keras.saving.register_keras_serializable(package="chaintag")
+class CRF(keras.layers.Layer):
+    """A linear-chain CRF over scores `[batch, time, tags]`, with transition, begin and end scores.
+
+    Calling the layer gives the best tags `[batch, time]`, with 0 on padding. Its methods take the
+    `lengths [batch]` of sequences that are padded at the end; without them, all steps count.
+
+        crf = CRF()
+        tags = crf(scores, mask=mask)
+        loss = -tf.reduce_mean(crf.log_likelihood(scores, gold, lengths))
+
+    Args:
+        legal: three boolean arrays: which tags may begin a sequence, which `[previous, next]` may
+            follow one another, and which may end it. Other paths have no probability.
+        ops: "own", or "addons" for the functions of `tfa.text`.
+    """
+
+    def __init__(self, legal: Sequence[Any] | None = None, ops: str = "own", **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, "dtype": "float32"})  # half precision cannot hold sums over paths
+        if ops not in ("own", "addons"):
+            raise ValueError(f"ops must be 'own' or 'addons', not {ops!r}.")
+        self.ops = ops
+        self._legal = None if legal is None else tuple(np.asarray(each, dtype=bool) for each in legal)
+        self.supports_masking = True
+
+    def build(self, input_shape: Sequence[int | None]) -> None:
+        if len(input_shape) != 3 or input_shape[-1] is None:
+            raise ValueError(f"CRF takes scores of shape [batch, time, tags], not {tuple(input_shape)}.")
+        tags = input_shape[-1]
+        shapes = [(tags,), (tags, tags), (tags,)]
+        if self._legal is not None and (given := [each.shape for each in self._legal]) != shapes:
+            raise ValueError(f"For {tags} tags, legal must have the shapes {shapes}, not {given}.")
+        self.begin, self.transitions, self.end = (
+            self.add_weight(name=name, shape=shape, initializer="zeros", trainable=self.trainable)
+            for name, shape in zip(("begin", "transitions", "end"), shapes, strict=True)
+        )
+        self.built = True
+
+    def call(self, scores: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
+        return self.decode(scores, None if mask is None else lengths_of(mask))
+
+    def decode(self, scores: Any, lengths: Any = None) -> tf.Tensor:
+        """The best tags `[batch, time]`."""
+        scores, transitions, lengths = self._folded(scores, lengths)
+        tags, _ = self._functions().crf_decode(scores, transitions, lengths)
+        return tags if self.ops == "own" else tf.where(tf.sequence_mask(lengths, tf.shape(scores)[1]), tags, 0)
+
+    def log_likelihood(self, scores: Any, tags: Any, lengths: Any = None) -> tf.Tensor:
+        """The log probability `[batch]` of `tags [batch, time]`."""
+        scores, transitions, lengths = self._folded(scores, lengths)
+        tags = tf.where(tf.sequence_mask(lengths, tf.shape(scores)[1]), tf.cast(tags, tf.int32), 0)
+        return self._functions().crf_log_likelihood(scores, tags, lengths, transitions)[0]
+
+    def partial_log_likelihood(self, scores: Any, possible: Any, lengths: Any = None) -> tf.Tensor:
+        """The log probability `[batch]` of all paths through `possible [batch, time, tags]`, booleans."""
+        scores, transitions, lengths = self._folded(scores, lengths)
+        both = tf.concat([tf.where(possible, scores, FORBIDDEN), scores], 0)
+        inside, total = tf.split(self._functions().crf_log_norm(both, tf.tile(lengths, [2]), transitions), 2)
+        return inside - total
+
+    def marginals(self, scores: Any, lengths: Any = None, temperature: Any = 1.0) -> tf.Tensor:
+        """The probability of each tag, `[batch, time, tags]`, with all scores divided by `temperature`."""
+        scores, transitions, lengths = self._folded(scores, lengths, temperature)
+        return crf_ops.crf_marginals(scores, lengths, transitions)
+
+    def chain(self, temperature: Any = 1.0) -> list[tf.Tensor]:
+        """The begin, transition and end scores, with `FORBIDDEN` for what is not legal."""
+        weights = [tf.convert_to_tensor(each) / temperature for each in (self.begin, self.transitions, self.end)]
+        if self._legal is None:
+            return weights
+        return [tf.where(legal, each, FORBIDDEN) for legal, each in zip(self._legal, weights, strict=True)]
+
+    def compute_output_shape(self, input_shape: Sequence[int | None]) -> tuple[int | None, ...]:
+        return tuple(input_shape[:2])
+
+    def compute_output_spec(self, scores: Any, mask: Any = None) -> Any:
+        return keras.KerasTensor(scores.shape[:2], dtype="int32")  # only Keras 3 asks
+
+    def get_config(self) -> dict[str, Any]:
+        legal = None if self._legal is None else [each.tolist() for each in self._legal]
+        return {**super().get_config(), "legal": legal, "ops": self.ops}
+
+    def _folded(self, scores: Any, lengths: Any, temperature: Any = 1.0) -> tuple[tf.Tensor, ...]:
+        """The scores with begin and end scores added, as both sets of functions take them."""
+        scores = tf.cast(scores, tf.float32) / temperature
+        if not self.built:
+            self.build(scores.shape)
+        batch, width = tf.shape(scores)[0], tf.shape(scores)[1]
+        lengths = tf.fill([batch], width) if lengths is None else tf.cast(lengths, tf.int32)
+        begin, transitions, end = self.chain(temperature)
+        is_first = tf.one_hot(0, width)[:, None]
+        is_last = tf.one_hot(lengths - 1, width)[:, :, None]
+        return scores + is_first * begin + is_last * end, transitions, lengths
+
+    def _functions(self) -> Any:
+        if self.ops == "own":
+            return crf_ops
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # its end-of-life notice
+            import tensorflow_addons
+        return tensorflow_addons.text
+
+
+class LocalSoftmax(CRF):
+    """Each tag is learned by itself. Decoding is the CRF's with no scores of its own, so it stays legal."""
+
+    def __init__(self, legal: Sequence[Any] | None = None, ops: str = "own", **kwargs: Any) -> None:
+        super().__init__(legal, ops, **{**kwargs, "trainable": False})
+
+    def log_likelihood(self, scores: Any, tags: Any, lengths: Any = None) -> tf.Tensor:
+        return self.partial_log_likelihood(scores, tf.one_hot(tags, scores.shape[-1]) > 0, lengths)
+
+    def partial_log_likelihood(self, scores: Any, possible: Any, lengths: Any = None) -> tf.Tensor:
+        each = local_log_likelihood(scores, possible)
+        if lengths is not None:
+            each = tf.where(tf.sequence_mask(lengths, tf.shape(scores)[1]), each, 0.0)
+        return tf.reduce_sum(each, 1)
+
+
+def local_log_likelihood(scores: tf.Tensor, possible: tf.Tensor) -> tf.Tensor:
+    """The log of the softmax's mass on the possible tags, along the last axis."""
+    return tf.reduce_logsumexp(tf.where(possible, tf.nn.log_softmax(scores), FORBIDDEN), -1)
+
+
+def lengths_of(mask: tf.Tensor) -> tf.Tensor:
+    """The lengths in a mask `[batch, time]`, which must be padded at the end."""
+    mask = tf.cast(mask, tf.bool)
+    lengths = tf.reduce_sum(tf.cast(mask, tf.int32), 1)
+    tf.debugging.assert_equal(
+        mask, tf.sequence_mask(lengths, tf.shape(mask)[1]), message="CRF needs its padding at the end of a row."
+    )
+    return lengths

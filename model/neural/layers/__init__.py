@@ -1,0 +1,1 @@
+"""The Keras layers of the network. They work on flat tokens, and pad only for stock Keras."""

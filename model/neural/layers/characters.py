@@ -1,0 +1,63 @@
+"""What a word's characters say about it."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from chaintag.model.neural.layers.linear import Linear
+from chaintag.model.neural.layers.recurrent import Recurrent
+from chaintag.model.neural.mode import Mode
+from chaintag.model.neural.packing import Sequences
+
+
+class CharacterLayer(keras.layers.TimeDistributed):
+    """Runs a character BiLSTM or CNN over the words of a batch, giving `[words, size]`.
+
+    The stock `TimeDistributed` runs its layer at every place of the padded batch, and Keras 3 gets a
+    time axis of unknown length wrong. This one takes the batch's distinct words as flat character
+    ids with `lengths`, and runs each once.
+    """
+
+    def __init__(self, kind: str, alphabet_size: int, character_size: int, units: int, **kwargs: Any) -> None:
+        if kind == "bilstm":
+            reader = Recurrent(kind, character_size, units, every_state=False)
+        else:
+            reader = Convolution(character_size, 2 * units)
+        super().__init__(reader, **kwargs)
+        self.size = reader.size
+        self.table = self.add_weight(
+            name="table", shape=(alphabet_size, character_size), initializer=keras.initializers.RandomNormal(0, 0.3)
+        )
+        self.built = True
+
+    def build(self, input_shape: Any = None) -> None:
+        """All weights are made from the sizes given to the constructor."""
+
+    def call(self, characters: tf.Tensor, lengths: tf.Tensor, mode: Mode) -> tf.Tensor:
+        return self.layer(tf.convert_to_tensor(self.table), characters, sequences=Sequences(lengths), mode=mode)
+
+    def named_weights(self) -> dict[str, Any]:
+        return {"table": self.table, **self.layer.named_weights()}
+
+
+class Convolution(keras.layers.Layer):
+    """The highest response of each filter to any three neighbouring characters, `[words, size]`."""
+
+    def __init__(self, input_size: int, size: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.size = size
+        self.filters = Linear(input_size, 3 * size)
+        self.built = True
+
+    def call(self, table: tf.Tensor, rows: tf.Tensor, sequences: Sequences, mode: Mode) -> tf.Tensor:
+        # Each character's part in each filter is a row of one table. Its first rows stand for a word's edge.
+        parts = tf.reshape(tf.pad(self.filters(table, mode=mode), [[1, 0], [0, 0]]), [-1, self.size])
+        rows = 3 * (rows + 1)
+        before = tf.where(sequences.time > 0, tf.roll(rows, 1, 0), 0)
+        after = tf.where(sequences.remaining > 0, tf.roll(rows, -1, 0), 0)
+        responses = tf.add_n([tf.gather(parts, each) for each in (before, rows + 1, after + 2)])
+        return tf.tanh(tf.math.unsorted_segment_max(responses, sequences.owner, sequences.count))
+
+    def named_weights(self) -> dict[str, Any]:
+        return self.filters.named_weights()

@@ -1,0 +1,22 @@
+"""A dense layer that multiplies as the `Mode` says."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from chaintag.model.neural.mode import Mode
+
+
+class Linear(keras.layers.Dense):
+    """`[rows, input_size]` to `[rows, size]`, with no activation."""
+
+    def __init__(self, input_size: int, size: int, **kwargs: Any) -> None:
+        super().__init__(size, **kwargs)
+        self.build((None, input_size))
+
+    def call(self, inputs: tf.Tensor, mode: Mode) -> tf.Tensor:
+        return mode.project(inputs, self.kernel, self.bias)[: tf.shape(inputs)[0]]
+
+    def named_weights(self) -> dict[str, Any]:
+        return {"kernel": self.kernel, "bias": self.bias}

@@ -1,0 +1,77 @@
+"""Adam, as one fused operation for each weight.
+
+Keras's own makes a dozen passes over the weights, which on a CPU costs as much as a small batch does,
+and it moves every row of a word table on every step.
+"""
+
+import math
+from collections.abc import Mapping
+
+import tensorflow as tf
+
+from chaintag.model.neural.settings import Recipe
+
+_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
+_WARMUP = 0.02  # the share of steps over which a cosine schedule rises
+
+Gradient = tf.Tensor | tf.IndexedSlices
+
+
+class Adam:
+    """Under a distribution strategy, each replica applies the same summed gradients to its own copy."""
+
+    def __init__(self, weights: Mapping[str, tf.Variable], recipe: Recipe, steps_per_epoch: int) -> None:
+        self._weights, self._recipe, self._steps_per_epoch = weights, recipe, steps_per_epoch
+        self.state = {
+            f"{moment}/{name}": tf.Variable(tf.zeros(weight.shape), trainable=False)
+            for name, weight in weights.items()
+            for moment in ("mean", "square")
+        }
+
+    def learning_rate(self, step: tf.Tensor) -> tf.Tensor:
+        recipe = self._recipe
+        if recipe.schedule == "exponential":
+            return recipe.learning_rate * 0.9 ** tf.cast(step // self._steps_per_epoch, tf.float32)
+        assert recipe.epochs is not None
+        progress = (tf.cast(step, tf.float32) + 0.5) / (recipe.epochs * self._steps_per_epoch)
+        return recipe.learning_rate * tf.minimum(progress / _WARMUP, 0.5 + 0.5 * tf.cos(math.pi * progress))
+
+    def apply(self, gradients: Mapping[str, Gradient], step: tf.Tensor) -> None:
+        """One update; `step` counts from 0. Of a sparse gradient, only its rows move."""
+        gradients = {name: _without_repeats(gradient) for name, gradient in gradients.items()}
+        count = tf.cast(step + 1, tf.float32)
+        rate, power1, power2 = self.learning_rate(step), _BETA1**count, _BETA2**count
+        scale = None
+        if limit := self._recipe.clip_norm:
+            scale = limit / tf.maximum(tf.linalg.global_norm(list(gradients.values())), limit)
+        for name, gradient in gradients.items():
+            weight, mean, square = (
+                each.handle for each in (self._weights[name], self.state[f"mean/{name}"], self.state[f"square/{name}"])
+            )
+            values = gradient.values if isinstance(gradient, tf.IndexedSlices) else gradient
+            values = values if scale is None else values * scale
+            if isinstance(gradient, tf.IndexedSlices):
+                rows = tf.expand_dims(gradient.indices, 1)
+                new_mean = _blend(mean, rows, values, _BETA1)
+                new_square = _blend(square, rows, tf.square(values), _BETA2)
+                move = -rate * tf.sqrt(1 - power2) / (1 - power1) * new_mean / (tf.sqrt(new_square) + _EPSILON)
+                tf.raw_ops.ResourceScatterNdAdd(ref=weight, indices=rows, updates=move)
+            else:
+                tf.raw_ops.ResourceApplyAdam(
+                    var=weight, m=mean, v=square, beta1_power=power1, beta2_power=power2, lr=rate,
+                    beta1=_BETA1, beta2=_BETA2, epsilon=_EPSILON, grad=values,
+                )  # fmt: skip
+
+
+def _without_repeats(gradient: Gradient) -> Gradient:
+    if not isinstance(gradient, tf.IndexedSlices):
+        return gradient
+    rows, places = tf.unique(gradient.indices)
+    return tf.IndexedSlices(tf.math.unsorted_segment_sum(gradient.values, places, tf.size(rows)), rows)
+
+
+def _blend(moment: tf.Tensor, rows: tf.Tensor, values: tf.Tensor, decay: float) -> tf.Tensor:
+    blended = decay * tf.raw_ops.ResourceGatherNd(resource=moment, indices=rows, dtype=tf.float32)
+    blended += (1 - decay) * values
+    tf.raw_ops.ResourceScatterNdUpdate(ref=moment, indices=rows, updates=blended)
+    return blended

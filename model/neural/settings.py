@@ -1,0 +1,129 @@
+"""The neural tagger's settings and presets. Nothing here needs TensorFlow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from chaintag.errors import ChaintagError
+from chaintag.model.settings import checked_together, flag
+
+T = TypeVar("T")
+
+
+def _setting(default: T, help: str, **rules: Any) -> T:
+    return field(default=default, metadata={"help": help, **rules})
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """What the network is. A saved model keeps these for good."""
+
+    word_vectors: str = _setting(
+        "frozen",
+        "keep the vectors frozen, train them, learn a set from nothing, or use a frozen and a learned set",
+        choices=("frozen", "trained", "learned", "both"),
+    )
+    learned_size: int = _setting(50, "the size of word vectors learned from nothing", min=1, max=2048)
+    max_words: int = _setting(400_000, "words kept of each vector file, beside the training words", min=0)
+    chars: str = _setting("bilstm", "how a word's characters are read", choices=("bilstm", "cnn", "none"))
+    char_size: int = _setting(50, "the size of a character's vector", min=1, max=1024)
+    char_units: int = _setting(50, "character LSTM units a direction; the CNN has twice as many", min=1, max=1024)
+    casing: bool = _setting(True, "add features for capitals, digits and words without a vector")
+    encoder: str = _setting("bilstm", "the network over the sentence", choices=("bilstm", "lstm", "rnn"))
+    units: int = _setting(200, "word LSTM units a direction", min=1, max=4096)
+    context_units: int = _setting(96, "the size of the document context; 0 for none", min=0, max=4096)
+    decoder: str = _setting("crf", "score whole tag sequences, or each tag alone", choices=("crf", "softmax"))
+    inner_scheme: str = _setting("iobes", "the tags used inside the network", choices=("iobes", "iob2"))
+    x: str = _setting("", "experiments")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the network is trained."""
+
+    preset: str = _setting("default", "the sizes and recipe to start from", choices=("default", "blog", "fast"))
+    epochs: int | None = _setting(None, "passes over the data (default: by its size)", min=1)
+    batch_size: int | None = _setting(None, "sentences a batch (default: by the data's size)", min=1)
+    learning_rate: float = _setting(0.003, "Adam's highest learning rate", min=0.0, max=1.0)
+    schedule: str = _setting(
+        "cosine", "cosine decay to 0, or times 0.9 each epoch", choices=("cosine", "exponential")
+    )
+    patience: int = _setting(10, "stop after this many epochs with no gain on dev", min=1)
+    dropout: float = _setting(0.5, "dropout before and after the word LSTM", min=0.0, max=0.95)
+    word_dropout: float = _setting(0.05, "the share of words that lose their vector", min=0.0, max=0.95)
+    context_dropout: float = _setting(0.15, "the share of sentences that lose their context", min=0.0, max=1.0)
+    clip_norm: float = _setting(5.0, "the largest gradient norm; 0 for any", min=0.0)
+    averaging: float = _setting(
+        0.1, "average the weights over about this share of the steps so far; 0 for none", min=0.0, max=1.0
+    )
+
+    def fitted_to(self, sentences: int, tokens: int) -> "Recipe":
+        """Small corpora get smaller batches and more epochs, so that they still get enough steps."""
+        epochs = min(max(round(20 * (200_000 / tokens) ** 0.35), 5), 40)
+        batch_size = min(max(sentences // 100, 8), 32)
+        return replace(self, epochs=self.epochs or epochs, batch_size=self.batch_size or batch_size)
+
+
+@dataclass(frozen=True)
+class Platform:
+    """Where and with which kernels the network is trained."""
+
+    device: str = _setting("auto", "where to train (default: a GPU if there is one)", choices=("auto", "cpu", "gpu"))
+    precision: str = _setting(
+        "auto",
+        "the type of the CPU's matrix products in training (default: the faster one)",
+        choices=("auto", "float32", "bfloat16"),
+    )
+    crf_ops: str = _setting("own", "chaintag's CRF functions, or tensorflow-addons'", choices=("own", "addons"))
+    distribute: bool = _setting(False, "train on all GPUs, or on the cluster that TF_CONFIG names")
+
+
+SETTING_TYPES = (Recipe, Architecture, Platform)
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "blog": {
+        "char_size": 100,
+        "char_units": 100,
+        "casing": False,
+        "units": 300,
+        "context_units": 0,
+        "inner_scheme": "iob2",
+        "epochs": 15,
+        "batch_size": 20,
+        "learning_rate": 0.001,
+        "schedule": "exponential",
+        "patience": 3,
+        "word_dropout": 0.0,
+        "clip_norm": 0.0,
+        "averaging": 0.0,
+    },
+    "fast": {"chars": "cnn", "char_units": 32, "units": 96, "context_units": 48, "dropout": 0.35},
+}
+
+
+def resolve(given: Mapping[str, Any], base: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The preset with the given settings on top. With a `base` model, its architecture stays."""
+    inherited = {"preset": base["preset"]} if base else {}
+    preset = checked_together(SETTING_TYPES, {**inherited, **given})["preset"]
+    settings = checked_together(SETTING_TYPES, {**PRESETS[preset], **inherited, **given})
+    for name in (each.name for each in fields(Architecture) if base):
+        assert base is not None
+        if name in given and settings[name] != base[name]:
+            raise ChaintagError(
+                f"The model of --init-from has {flag(name)} {base[name]}, which cannot change. "
+                f"Leave {flag(name)} out, or train from nothing."
+            )
+        settings[name] = base[name]
+    if settings["crf_ops"] == "addons" and find_spec("tensorflow_addons") is None:
+        raise ChaintagError(
+            '--crf-ops addons needs tensorflow-addons: pip install ".[addons]" on Python 3.11, '
+            "or leave the option out."
+        )
+    return settings
+
+
+def part(kind: type[T], settings: Mapping[str, Any]) -> T:
+    """One of the three dataclasses, out of all settings."""
+    return kind(**{each.name: settings[each.name] for each in fields(kind)})  # type: ignore[arg-type]

@@ -1,0 +1,92 @@
+"""The Keras model that `fit` trains: the network, its loss and one step."""
+
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from chaintag.data_utils.batches import Batch
+from chaintag.model.neural.crf import local_log_likelihood
+from chaintag.model.neural.mode import Mode
+from chaintag.model.neural.network import Network
+from chaintag.model.neural.optimizer import Adam, Gradient
+from chaintag.model.neural.packing import Sequences
+from chaintag.model.neural.settings import Recipe
+from chaintag.model.neural.vocabulary import Vocabulary, Words
+
+_FIRST_PASS_WEIGHT = 0.5
+
+
+class Example(NamedTuple):
+    """A batch with its strings encoded, which `tf.data` does on the CPU while the last step runs."""
+
+    words: Words
+    lengths: tf.Tensor  # [batch]
+    targets: tf.Tensor  # [batch, time]: rows of the table of possible tags
+    documents: tf.Tensor  # [batch]
+    weights: tf.Tensor  # [batch]
+    step: tf.Tensor
+    seed: tf.Tensor
+
+    @classmethod
+    def of(cls, batch: Batch, vocabulary: Vocabulary) -> "Example":
+        words = vocabulary.encode(Sequences(batch.lengths).flatten(batch.tokens))
+        return cls(words, *batch[1:])
+
+
+class Objective:
+    """The loss of a batch and its gradients."""
+
+    def __init__(self, network: Network, possible: np.ndarray, recipe: Recipe, dtype: tf.DType, stock: bool) -> None:
+        self.network, self._possible = network, possible
+        self.weights = {name: each for name, each in network.named_weights().items() if each.trainable}
+        self._recipe, self._dtype, self._stock = recipe, dtype, stock
+
+    def loss(self, example: Example) -> tf.Tensor:
+        """The negative log likelihood over the nominal batch size, so that all sentences weigh the same."""
+        recipe, decoder, lengths = self._recipe, self.network.decoder, example.lengths
+        mode = Mode(example.seed, recipe.dropout, recipe.word_dropout, self._dtype, self._stock)
+        sentences = Sequences(lengths)
+        *earlier, scores = self.network(example.words, sentences=sentences, documents=example.documents, mode=mode)
+        padded = sentences.pad(scores)
+        if len(self._possible) > scores.shape[1]:  # some tokens are not labelled
+            gain = decoder.partial_log_likelihood(padded, tf.gather(self._possible, example.targets), lengths)
+        else:
+            gain = decoder.log_likelihood(padded, example.targets, lengths)
+        for first in earlier:
+            possible = tf.gather(self._possible, sentences.flatten(example.targets))
+            gain += self.network.x.get("fp", _FIRST_PASS_WEIGHT) * sentences.sum(local_log_likelihood(first, possible))
+        return -tf.reduce_sum(gain * example.weights) / recipe.batch_size
+
+    def gradients(self, example: Example) -> tuple[tf.Tensor, dict[str, Gradient]]:
+        """Summed over all replicas."""
+        with tf.GradientTape() as tape:
+            loss = self.loss(example)
+        gradients = tape.gradient(loss, self.weights)
+        # Only a word table gains from a sparse gradient.
+        gradients = {
+            name: each if name == "learned/table" else tf.convert_to_tensor(each) for name, each in gradients.items()
+        }
+        if tf.distribute.has_strategy():
+            return tf.distribute.get_replica_context().all_reduce("SUM", (loss, gradients))
+        return loss, gradients
+
+
+class Trainer(keras.Model):
+    def __init__(self, objective: Objective, adam: Adam) -> None:
+        super().__init__()
+        self.objective, self.adam = objective, adam
+        self.loss_sum = tf.Variable(0.0, trainable=False)
+        self.built = True
+        self.compile(optimizer="sgd", jit_compile=False)  # `fit` wants one; `adam` makes the updates
+
+    @tf.autograph.experimental.do_not_convert
+    def train_step(self, example: Example) -> dict[str, Any]:
+        loss, gradients = self.objective.gradients(example)
+        self.adam.apply(gradients, example.step)
+        tf.raw_ops.AssignAddVariableOp(resource=self.loss_sum.handle, value=loss)
+        return {}  # Keras 3 cannot reduce scalar logs over several workers
+
+    def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
+        """Under a strategy, Keras 3 would average a batch over the replicas to build a model that is built."""

@@ -1,0 +1,118 @@
+"""Trains the network through `model.fit`."""
+
+import logging
+import random
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from chaintag.data_utils.batches import BatchPlan
+from chaintag.model.info import ModelInfo
+from chaintag.model.job import TrainingInterrupted, TrainingJob
+from chaintag.model.neural.blueprints import inherit, plan_network
+from chaintag.model.neural.epochs import Epochs
+from chaintag.model.neural.export import build_graph
+from chaintag.model.neural.network import Network
+from chaintag.model.neural.optimizer import Adam
+from chaintag.model.neural.placement import Placement, place
+from chaintag.model.neural.settings import Platform, Recipe, part
+from chaintag.model.neural.tagger import NeuralTagger
+from chaintag.model.neural.trainer import Example, Objective, Trainer
+from chaintag.model.neural.vocabulary import Vocabulary
+from chaintag.model.training import score_corpus
+
+log = logging.getLogger(__name__)
+
+
+def train_network(job: TrainingJob) -> NeuralTagger:
+    placement = place(part(Platform, job.settings))
+    recipe = part(Recipe, job.settings).fitted_to(len(job.train.sentences), job.train.token_count)
+    assert recipe.batch_size is not None
+    # The network that is scored and exported stays on the CPU, wherever its twin is trained.
+    with tf.device("CPU"):
+        blueprint, corpus = plan_network(job)
+        exported = Network(blueprint)
+        graph = build_graph(exported, blueprint)
+    context_dropout = recipe.context_dropout if blueprint.architecture.context_units else 0.0
+    plan = BatchPlan(corpus, recipe.batch_size, job.seed, context_dropout)
+    with placement.scope(), _seeded(job.seed):
+        network = Network(blueprint)
+        objective = Objective(network, corpus.possible, recipe, placement.dtype, stock=placement.on_gpu)
+        trainer = Trainer(objective, Adam(objective.weights, recipe, plan.steps_per_epoch))
+    if isinstance(job.init_from, NeuralTagger):
+        inherit(network, blueprint, job.init_from)
+
+    settings = job.settings | asdict(blueprint.architecture) | asdict(recipe)
+    tagger = NeuralTagger(graph, ModelInfo(job.tagger, [], job.train.has_entities, settings))
+    tagger.info.labels = list(dict.fromkeys(tagger.state_tags))
+
+    def dev_score() -> float:
+        return _agreed(score_corpus(tagger, job.dev).main, placement)
+
+    epochs = Epochs(job, recipe, plan.steps_per_epoch, trainer, exported.named_weights(), dev_score)
+    tagger.info.history = epochs.history
+    epochs.resume()
+    log.info("Training on %s: up to %d epochs of %d batches.", placement, recipe.epochs, plan.steps_per_epoch)
+    try:
+        if not epochs.is_finished:
+            done = len(epochs.history)
+            data = examples(plan, done, blueprint.vocabulary, placement)
+            with closing(epochs), placement.scope() if not placement.is_distributed else tf.name_scope("fit"):
+                trainer.fit(
+                    data,
+                    initial_epoch=done,
+                    epochs=recipe.epochs,
+                    steps_per_epoch=plan.steps_per_epoch,
+                    callbacks=[epochs],
+                    shuffle=False,
+                    verbose=0,
+                )
+    except KeyboardInterrupt:
+        if not epochs.history:
+            raise
+        epochs.keep_best()
+        raise TrainingInterrupted(tagger) from None
+    epochs.keep_best()
+    log.info("Keeping the weights of epoch %d.", epochs.best_epoch)
+    return tagger
+
+
+def examples(plan: BatchPlan, first_epoch: int, vocabulary: Vocabulary, placement: Placement) -> Any:
+    """The endless dataset for `fit`. Under a strategy, each replica gets its share of every batch."""
+
+    def for_worker(context: tf.distribute.InputContext) -> tf.data.Dataset:
+        local = context.num_replicas_in_sync // context.num_input_pipelines
+        replicas = range(context.input_pipeline_id * local, (context.input_pipeline_id + 1) * local)
+        with tf.device("CPU"):
+            batches = plan.dataset(first_epoch, replicas, context.num_replicas_in_sync)
+            encode = tf.autograph.experimental.do_not_convert(lambda batch: Example.of(batch, vocabulary))
+            return batches.map(encode).prefetch(4)
+
+    if placement.is_distributed:
+        return placement.strategy.distribute_datasets_from_function(for_worker)
+    return for_worker(tf.distribute.InputContext())
+
+
+def _agreed(score: float, placement: Placement) -> float:
+    """One score for all workers, so that they stop at the same epoch even if their arithmetic differs."""
+    if not placement.is_distributed:
+        return score
+    each = placement.strategy.run(lambda: tf.constant(score, tf.float64))
+    return float(placement.strategy.reduce("MEAN", each, axis=None))
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Keras's initializers draw from the global generators; the caller gets Python's and NumPy's back."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    keras.utils.set_random_seed(seed % 2**32)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
