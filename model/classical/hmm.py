@@ -1,0 +1,121 @@
+"""Hidden Markov models over tag bigrams (`hmm`) and trigrams (`hmm3`).
+
+    P(words, tags) = product of P(tag | one or two tags before) * P(word | tag), times P(end | last tags)
+
+Transitions are interpolated with the lower orders by Witten-Bell. Emissions come from the lexicon by
+Bayes' rule: P(word | tag) = P(tag | word) * count(word) / count(tag). All unseen words together
+count as often as the words that were seen once (Good-Turing).
+"""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from chaintag.errors import ChaintagError
+from chaintag.model.classical.base import ClassicalTagger, frequent_histories, inherited, scores_by_word
+from chaintag.model.classical.lexicon import Lexicon, count_words, guessing_lexicon, plain_lexicon
+from chaintag.model.classical.parameters import Parameters
+from chaintag.model.classical.text import UNKNOWN, Labels, States, Text, looked_up, places_of
+from chaintag.model.decoding import ChainScores, Transitions, path_scores
+from chaintag.model.info import ModelInfo
+from chaintag.model.inputs import checked_sentences, listed
+from chaintag.model.job import TrainingJob
+from chaintag.model.tagger import Tokens
+
+_BOUNDARY = -2  # in stored trigrams, whose numbers must outlast a growing tag set
+STRENGTH = 4.0
+
+
+class HmmTagger(ClassicalTagger):
+    def __init__(self, info: ModelInfo, parameters: Parameters) -> None:
+        super().__init__(info, parameters)
+        self._lexicon = Lexicon(parameters, self.states)
+        self._transitions = _interpolate(parameters["trigrams"], self.states, info.tagger == "hmm3")
+        totals = parameters["word_counts"].sum(axis=1)
+        self._word_totals = np.append(np.maximum(totals, 1), _unseen_count(totals))
+        self._tag_totals = np.maximum(self._word_totals @ parameters["word_shares"], 1e-9)
+
+    @classmethod
+    def train(cls, job: TrainingJob) -> Self:
+        old = inherited(job)
+        states = States.of(job.train, old)
+        text = Text.of([sentence.tokens for sentence in job.train.sentences], old.get("words", ()))
+        labels = Labels.of(job.train, states)
+        counts = count_words(text, labels, old)
+        if job.settings["unknown_words"] == "suffix":
+            lexicon = guessing_lexicon(text.words, counts, states)
+        else:
+            totals = counts.sum(axis=0, dtype=np.float64)
+            # P(unseen | tag) goes as P(tag), so by Bayes' rule P(tag | unseen) goes as its square.
+            unseen = (
+                totals**2
+                if job.settings["unknown_words"] == "frequencies"
+                else np.eye(1, len(states), totals.argmax())[0]
+            )
+            lexicon = plain_lexicon(text.words, counts, unseen / unseen.sum(), states)
+        trigrams = np.vstack([old.get("trigrams", np.zeros((0, 4), np.int64)), _count_trigrams(text, labels)])
+        return cls.assemble(job, states, lexicon | {"trigrams": trigrams})
+
+    def text_scores(self, text: Text) -> ChainScores:
+        ids = self._lexicon.ids(text.words)
+        emissions = self._lexicon.shares(text.words, ids)
+        joint = emissions.data * np.repeat(self._word_totals[ids], np.diff(emissions.indptr))
+        emissions.data = np.log(joint / self._tag_totals[emissions.indices], dtype=np.float32)
+        return scores_by_word(emissions, text, self._transitions)
+
+    def log_probability(self, tokens: Tokens, tags: Sequence[str]) -> float:
+        """The natural log of P(tokens, tags); -inf if a tag is illegal there or not in the word's dictionary.
+
+        An unseen word stands for all unseen words, so its part of the figure is that of a class.
+        """
+        sentences, tags = checked_sentences([tokens]), listed(tags, "a list of tags")
+        if len(tags) != len(sentences[0]):
+            raise ChaintagError(f"Got {len(sentences[0])} tokens and {len(tags)} tags. Give one tag a token.")
+        states = looked_up(tags, places_of(self.states.names))
+        if UNKNOWN in states:
+            raise ChaintagError(f"The model has no tag {tags[states.argmin()]!r}. See its `info.labels`.")
+        return float(path_scores(self.text_scores(Text.of(sentences)), states)[0])
+
+
+def _unseen_count(word_totals: np.ndarray) -> int:
+    return max(1, np.count_nonzero(word_totals == 1))
+
+
+def _count_trigrams(text: Text, labels: Labels) -> np.ndarray:
+    """Rows of second previous, previous and next state, and count. A history may hold UNKNOWN."""
+    ends = text.bounds[1:]
+    previous = text.shifted(labels.states, 1, _BOUNDARY)
+    columns = [
+        np.append(text.shifted(labels.states, 2, _BOUNDARY), previous[ends - 1]),
+        np.append(previous, labels.states[ends - 1]),
+        np.append(labels.states, np.full(len(ends), _BOUNDARY)),
+    ]
+    shape = (labels.options.shape[1] - _BOUNDARY,) * 3
+    codes = np.ravel_multi_index([column - _BOUNDARY for column in columns], shape)
+    codes, counts = np.unique(codes[columns[2] != UNKNOWN], return_counts=True)
+    return np.column_stack([*(column + _BOUNDARY for column in np.unravel_index(codes, shape)), counts])
+
+
+def _interpolate(trigrams: np.ndarray, states: States, second_order: bool) -> Transitions:
+    size = len(states) + 1
+    before, previous, state = np.where(trigrams[:, :3] == _BOUNDARY, size - 1, trigrams[:, :3]).T
+    counts = trigrams[:, 3].astype(np.float32)
+
+    def backed_off(rows: np.ndarray, lower: np.ndarray) -> np.ndarray:
+        known = rows != UNKNOWN
+        seen = csr_array((counts[known], (rows[known], state[known])), shape=lower.shape)
+        strength = STRENGTH * np.maximum(np.diff(seen.indptr), 1).astype(np.float32)[:, None]
+        table = seen.toarray() + strength * lower
+        return table / table.sum(axis=1, keepdims=True)
+
+    unigrams = states.legal * (np.bincount(state, counts, size) + 0.5).astype(np.float32)
+    table, history_rows = backed_off(previous, unigrams / unigrams.sum(axis=1, keepdims=True)), None
+    if second_order:
+        known = (before != UNKNOWN) & (previous != UNKNOWN)
+        pairs, history_rows = frequent_histories(before[known], previous[known], size, counts[known])
+        own_rows = np.where(known, np.maximum(history_rows[before, previous] - size, UNKNOWN), UNKNOWN)
+        table = np.vstack([table, backed_off(own_rows, table[pairs[:, 1]])])
+    with np.errstate(divide="ignore"):
+        return Transitions(np.log(table), history_rows)

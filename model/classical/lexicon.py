@@ -1,0 +1,154 @@
+"""P(tag | word), for words seen and unseen.
+
+An estimate backs off along a chain of ever vaguer contexts: the word, the word in any case, its last
+five letters, its last four, and so on down to its kind (capitals, digits, hyphens) and to all rare
+words. A context with n tokens and d different tags keeps n / (n + strength * d) of the weight and
+passes on the rest (Witten-Bell). Suffixes are counted over rare words, which unseen words resemble.
+Tags far less likely than a word's best are dropped: what is left is the tag dictionary.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, vstack
+
+from chaintag.model.classical.parameters import Parameters
+from chaintag.model.classical.text import UNKNOWN, Labels, States, Text, looked_up, numbered, places_of
+
+RARE = 10  # occurrences
+SUFFIX_LETTERS = 5
+SUFFIX_STRENGTH = 2.0
+CASE_STRENGTH = 1.0
+CASE_MOST_WEIGHT = 0.8  # "Bush" is not "bush", however often that was seen
+WORD_STRENGTH = 0.5
+LEAST_SHARE = 1e-3  # of the word's likeliest tag
+OPENING_SHARE = 0.05  # of I-X, given to B-X, so that a legal path always exists
+_WORDS_AT_ONCE = 2048
+
+
+def count_words(text: Text, labels: Labels, old: Parameters) -> csr_array:
+    """[words, K]. The text's first words must be those of the older model, whose counts are added."""
+    counts = _summing(text.word_ids, len(text.words)) @ labels.options
+    if "word_counts" in old:
+        earlier = old["word_counts"].copy()
+        earlier.resize(counts.shape)
+        counts += earlier
+    return csr_array(counts)
+
+
+def shortlist(shares: np.ndarray, states: States) -> csr_array:
+    """The likely tags of each row of [words, K], with shares that sum to 1."""
+    shares = np.where(shares >= LEAST_SHARE * shares.max(axis=1, keepdims=True), shares, 0)
+    inside, opening = states.continuations
+    shares[:, opening] = np.maximum(shares[:, opening], OPENING_SHARE * shares[:, inside])
+    return csr_array((shares / shares.sum(axis=1, keepdims=True)).astype(np.float32))
+
+
+def pieces(count: int) -> Iterator[slice]:
+    """Runs of words that are few enough for a dense [words, K] array."""
+    return (slice(start, start + _WORDS_AT_ONCE) for start in range(0, count, _WORDS_AT_ONCE))
+
+
+class Lexicon:
+    """The likely tags of each training word, and for other words one fixed answer or a guess."""
+
+    def __init__(self, parameters: Parameters, states: States) -> None:
+        self._states = states
+        self._words = places_of(parameters["words"])
+        self._shares = parameters["word_shares"]  # [words + 1, K]; the last row is for unseen words
+        self._guesser = _Guesser(parameters) if "contexts" in parameters else None
+
+    def ids(self, words: Sequence[str]) -> np.ndarray:
+        return looked_up(words, self._words)
+
+    def shares(self, words: Sequence[str], ids: np.ndarray) -> csr_array:
+        """[words, K]: P(tag | word), with the tags of a row in rising order."""
+        unseen = np.flatnonzero(ids == UNKNOWN)
+        if self._guesser is None or not len(unseen):
+            return self._shares[ids]
+        guesses = [
+            shortlist(self._guesser.guess([words[place] for place in unseen[piece]]), self._states)
+            for piece in pieces(len(unseen))
+        ]
+        order = np.arange(len(words))
+        order[unseen] = len(words) + np.arange(len(unseen))
+        return vstack([self._shares[ids], *guesses], format="csr")[order]
+
+
+def plain_lexicon(
+    words: list[str], counts: csr_array, unseen: np.ndarray, states: States, smoothing: float = 0.0
+) -> Parameters:
+    """Relative frequencies, after `smoothing` tokens shared out as `unseen` [K] are added to each word."""
+    rows = []
+    for piece in pieces(len(words)):
+        seen = counts[piece].toarray()
+        rows.append(shortlist(seen + np.where(seen.any(axis=1), smoothing, 1)[:, None] * unseen, states))
+    shares = vstack([*rows, shortlist(unseen[None], states)], format="csr")
+    return {"words": words, "word_counts": counts, "word_shares": shares}
+
+
+def guessing_lexicon(words: list[str], counts: csr_array, states: States) -> Parameters:
+    """Every estimate backs off to the word's spelling."""
+    totals = counts.sum(axis=1)
+    rare = (totals > 0) & (totals <= max(RARE, totals[totals > 0].min()))
+    by_type = csr_array(diags_array(1 / totals[rare]) @ counts[np.flatnonzero(rare)])
+    *suffixes, _ = _contexts([word for word, is_rare in zip(words, rare, strict=True) if is_rare])
+    contexts, ids = numbered(chain(*suffixes, _contexts(words)[-1]))
+    sources = vstack([by_type] * len(suffixes) + [counts], format="csr")
+    context_counts = csr_array(_summing(ids, len(contexts) + 1) @ sources)  # the last row stays empty
+    parameters = {"contexts": contexts, "context_counts": context_counts}
+    guesser, rows = _Guesser(parameters), []
+    for piece in pieces(len(words)):
+        seen = counts[piece].toarray()
+        strength = WORD_STRENGTH * np.maximum(np.count_nonzero(seen, axis=1), 1)[:, None]
+        # However frequent a word, each tag that it was seen with stays possible.
+        shares = seen + strength * guesser.guess(words[piece])
+        floor = 2 * LEAST_SHARE * shares.max(axis=1, keepdims=True)
+        rows.append(shortlist(np.where(seen > 0, np.maximum(shares, floor), shares), states))
+    shares = vstack([*rows, shortlist(context_counts[[0]].toarray(), states)], format="csr")
+    return parameters | {"words": words, "word_counts": counts, "word_shares": shares}
+
+
+class _Guesser:
+    def __init__(self, parameters: Parameters) -> None:
+        self._contexts = places_of(parameters["contexts"])
+        self._counts = parameters["context_counts"]
+        self._totals = np.maximum(self._counts.sum(axis=1), 1e-9)
+        self._variety = np.diff(self._counts.indptr)
+
+    def guess(self, words: Sequence[str]) -> np.ndarray:
+        """[words, K]: P(tag | spelling)."""
+        ids = np.array([looked_up(level, self._contexts) for level in _contexts(words)]) % len(self._totals)
+        totals, variety = self._totals[ids], self._variety[ids]  # [levels, words]
+        strengths = np.array([0, *[SUFFIX_STRENGTH] * (len(ids) - 2), CASE_STRENGTH])[:, None]
+        kept = np.where(variety > 0, totals / (totals + strengths * variety), 0)
+        kept[-1] *= CASE_MOST_WEIGHT
+        kept[:-1] *= np.cumprod(1 - kept[:0:-1], axis=0)[::-1]
+        mixture = csr_array(
+            ((kept / totals).T.ravel(), ids.T.ravel(), np.arange(len(words) + 1) * len(ids)),
+            shape=(len(words), len(self._totals)),
+        )
+        return (mixture @ self._counts).toarray()
+
+
+def _contexts(words: Sequence[str]) -> list[list[str]]:
+    """The back-off chain of each word, a list for each level, vaguest first."""
+    lowered, kinds = [word.lower() for word in words], [_kind(word) for word in words]
+    suffixes = [
+        [f"{kind}{size}{word[-size:]}" for kind, word in zip(kinds, lowered, strict=True)]
+        for size in range(1, SUFFIX_LETTERS + 1)
+    ]
+    return [[""] * len(words), kinds, *suffixes, [f"={word}" for word in lowered]]
+
+
+def _kind(word: str) -> str:
+    case = "U" if word.isupper() else "T" if word[0].isupper() else "l"
+    if word.isalpha():
+        return case
+    return case + ("d" if any(map(str.isdigit, word)) else "-" if "-" in word else ".")
+
+
+def _summing(ids: np.ndarray, count: int) -> csr_array:
+    """[count, len(ids)]: the matrix that adds up the rows which share an id."""
+    return csr_array((np.ones(len(ids), np.float32), (ids, np.arange(len(ids)))), shape=(count, len(ids)))

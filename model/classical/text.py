@@ -1,0 +1,121 @@
+"""Sentences and their tags as flat arrays."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count, repeat
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from chaintag.data_utils.corpus import PLAIN, Corpus
+from chaintag.data_utils.schemes import legal_transitions, possible_tags, split_tag, tag_inventory
+from chaintag.model.classical.parameters import Parameters
+from chaintag.model.decoding.scores import starts_of
+from chaintag.model.tagger import Document, Tokens
+
+T = TypeVar("T", bound=Hashable)
+
+UNKNOWN = -1
+
+
+def numbered(items: Iterable[T], known: Iterable[T] = ()) -> tuple[list[T], np.ndarray]:
+    """The distinct items in order of appearance, after the `known` ones, and each item's place among them."""
+    places: dict[T, int] = defaultdict(count().__next__)
+    for item in known:
+        places[item]
+    ids = np.fromiter(map(places.__getitem__, items), np.int32)
+    return list(places), ids
+
+
+def places_of(items: Iterable[T]) -> dict[T, int]:
+    return {item: place for place, item in enumerate(items)}
+
+
+def looked_up(items: Iterable[T], places: Mapping[T, int]) -> np.ndarray:
+    return np.fromiter(map(places.get, items, repeat(UNKNOWN)), np.int32)
+
+
+@dataclass
+class Text:
+    """Sentences end to end. Work that depends on the word alone is done once for each of `words`."""
+
+    words: list[str]
+    word_ids: np.ndarray  # [tokens]
+    lengths: np.ndarray  # [sentences]
+
+    @classmethod
+    def of(cls, sentences: Sequence[Tokens], known: Iterable[str] = ()) -> Text:
+        words, word_ids = numbered(chain.from_iterable(sentences), known)
+        return cls(words, word_ids, np.fromiter(map(len, sentences), np.int64))
+
+    @classmethod
+    def of_documents(cls, documents: Sequence[Document]) -> Text:
+        return cls.of(list(chain.from_iterable(documents)))
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """[sentences + 1]: each sentence's first token."""
+        return starts_of(self.lengths)
+
+    def shifted(self, values: np.ndarray, steps: int, boundary: int) -> np.ndarray:
+        """For each token, the value `steps` tokens earlier in its sentence, or `boundary`."""
+        places = np.arange(len(values)) - np.repeat(self.bounds[:-1], self.lengths)
+        return np.where(places < steps, boundary, np.roll(values, steps))
+
+
+@dataclass
+class States:
+    """The tags that a model uses inside."""
+
+    names: list[str]
+    scheme: str  # "plain", "iob2" or "iobes"
+
+    @classmethod
+    def of(cls, corpus: Corpus, old: Parameters, scheme: str = "iob2") -> States:
+        """The states of an older model keep their scheme and their numbers."""
+        scheme = old.get("scheme", scheme if corpus.has_entities else PLAIN)
+        return cls(list(dict.fromkeys([*old.get("states", []), *tag_inventory(corpus, scheme)])), scheme)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def plain(self) -> bool:
+        return self.scheme == PLAIN
+
+    @cached_property
+    def legal(self) -> np.ndarray:
+        """[K + 1, K + 1] booleans, `[previous, next]`, with the boundary last."""
+        begin, transitions, end = legal_transitions(self.names, self.scheme)
+        return np.block([[transitions, end[:, None]], [begin, np.zeros(1, bool)]])
+
+    @cached_property
+    def continuations(self) -> tuple[np.ndarray, np.ndarray]:
+        """The state of each `I-X`, and of its `B-X`."""
+        places = places_of(self.names)
+        inside = [name for name in self.names if not self.plain and split_tag(name)[0] == "I"]
+        return looked_up(inside, places), looked_up((f"B{name[1:]}" for name in inside), places)
+
+
+@dataclass
+class Labels:
+    """What the training data says of each token's state."""
+
+    options: csr_array  # [tokens, K]: an equal share for each state that the token may have; empty for `?`
+    states: np.ndarray  # [tokens]: the state, or UNKNOWN unless there is exactly one
+
+    @classmethod
+    def of(cls, corpus: Corpus, states: States) -> Labels:
+        possible = (possible_tags(sentence.tags, states.scheme) for sentence in corpus.sentences)
+        kinds, kind_ids = numbered(chain.from_iterable(possible))
+        places, shares = places_of(states.names), np.zeros((len(kinds), len(states)), np.float32)
+        for row, names in zip(shares, kinds, strict=True):
+            for name in names or ():
+                row[places[name]] = 1 / len(names or ())
+        certain = np.where(shares.max(axis=1) == 1, shares.argmax(axis=1), UNKNOWN)
+        return cls(csr_array(shares)[kind_ids], certain.astype(np.int32)[kind_ids])
