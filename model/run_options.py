@@ -31,7 +31,7 @@ class RunOptions:
     dev: str | None = _option(None, "FILE", "data to choose the epoch on (default: 10% of --train)")
     test: str | None = _option(None, "FILE", "data to score at the end")
     dataset: str | None = _option(None, "NAME", "download a public corpus: wikigold, wnut17 or ud-ewt")
-    vectors: list[str] | None = _option(
+    vectors: tuple[str, ...] | None = _option(
         None, "NAME|PATH|none", "word vectors; give it again for more sets (default: glove.6B.100d)"
     )
     tagger: str = _option(NEURAL, None, "the kind of model", choices=tuple(TAGGERS))

@@ -72,7 +72,7 @@ def _add_flag(parser: Any, declared: list[Setting], help: str) -> None:
         how = {"nargs": "?", "const": True, "metavar": metavar}
     elif bool in kinds:
         how = {"action": argparse.BooleanOptionalAction}
-    elif list in kinds:
+    elif tuple in kinds:
         how = {"action": "append", "metavar": metavar}
     else:
         how = {"type": kinds[0], "metavar": metavar or _METAVARS[kinds[0]]}
