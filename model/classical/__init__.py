@@ -9,7 +9,6 @@ import importlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from chaintag.errors import ChaintagError
 from chaintag.model.classical.settings import SETTING_TYPES
 from chaintag.model.settings import checked_together
 
@@ -33,24 +32,15 @@ def setting_types(tagger: str) -> tuple[type, ...]:
     return SETTING_TYPES[tagger]
 
 
-def resolve_settings(tagger: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    return checked_together(setting_types(tagger), given)
+def resolve_settings(
+    tagger: str, given: Mapping[str, Any], base: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """`base` holds the settings of `--init-from`. That model has its word lists inside, so needs no files."""
+    kept = {name: value for name, value in (base or {}).items() if name != "word_lists"}
+    return checked_together(setting_types(tagger), {**kept, **given})
 
 
 def train(job: TrainingJob) -> ClassicalTagger:
-    if job.init_from is not None:
-        old = job.init_from.info
-        if old.tagger != job.tagger:
-            raise ChaintagError(
-                f"--init-from is a {old.tagger} model, which cannot start a {job.tagger}. "
-                f"Give --tagger {old.tagger}, or train from nothing."
-            )
-        if old.has_entities != job.train.has_entities:
-            kinds = ("entities", "plain tags") if old.has_entities else ("plain tags", "entities")
-            raise ChaintagError(
-                f"--init-from is a model of {kinds[0]}, but the new data has {kinds[1]}. "
-                "Pick the same --column, or train from nothing."
-            )
     return _tagger_class(job.tagger).train(job)
 
 

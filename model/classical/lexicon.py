@@ -14,7 +14,16 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from chaintag.model.classical.parameters import Parameters
-from chaintag.model.classical.text import UNKNOWN, Labels, States, Text, looked_up, numbered, places_of
+from chaintag.model.classical.text import (
+    UNKNOWN,
+    Labels,
+    States,
+    Text,
+    looked_up,
+    numbered,
+    places_of,
+    spelling_kind,
+)
 
 RARE = 10  # occurrences
 SUFFIX_LETTERS = 5
@@ -134,19 +143,12 @@ class _Guesser:
 
 def _contexts(words: Sequence[str]) -> list[list[str]]:
     """The back-off chain of each word, a list for each level, vaguest first."""
-    lowered, kinds = [word.lower() for word in words], [_kind(word) for word in words]
+    lowered, kinds = [word.lower() for word in words], [spelling_kind(word) for word in words]
     suffixes = [
         [f"{kind}{size}{word[-size:]}" for kind, word in zip(kinds, lowered, strict=True)]
         for size in range(1, SUFFIX_LETTERS + 1)
     ]
     return [[""] * len(words), kinds, *suffixes, [f"={word}" for word in lowered]]
-
-
-def _kind(word: str) -> str:
-    case = "U" if word.isupper() else "T" if word[0].isupper() else "l"
-    if word.isalpha():
-        return case
-    return case + ("d" if any(map(str.isdigit, word)) else "-" if "-" in word else ".")
 
 
 def _summing(ids: np.ndarray, count: int) -> csr_array:

@@ -1,32 +1,70 @@
 """What a user can set for each classical tagger."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import os
+from dataclasses import dataclass
 
-
-def _setting(default: Any, help: str, **limits: Any) -> Any:
-    return field(default=default, metadata={"help": help, **limits})
+from chaintag.errors import ChaintagError
+from chaintag.model.classical.templates import check_templates
+from chaintag.model.settings import setting
 
 
 @dataclass
 class DecoderSettings:
-    decoder: str = _setting("viterbi", "how tags are chosen", choices=("viterbi", "beam", "greedy"))
-    beam_width: int = _setting(5, "paths that --decoder beam keeps", min=1, max=1000)
+    decoder: str = setting("viterbi", "how tags are chosen", choices=("viterbi", "beam", "greedy"))
+    beam_width: int = setting(5, "paths that --decoder beam keeps", min=1, max=1000)
 
 
 @dataclass
 class HmmSettings:
-    unknown_words: str = _setting(
+    unknown_words: str = setting(
         "suffix",
         "tag unseen words by suffix and capitals, with the most frequent tag, or by tag frequencies",
         choices=("suffix", "most-frequent", "frequencies"),
     )
 
 
+@dataclass
+class FeatureSettings:
+    templates: list[str] | None = setting(
+        None, "feature templates, such as suffix3[0] or lower[-1]+lower[0]; `default` is the built-in set"
+    )
+    word_lists: list[str] | None = setting(None, "files with one word or phrase a line, as further features")
+
+    def __post_init__(self) -> None:
+        if self.templates is not None:
+            check_templates(self.templates)
+        if self.word_lists is not None:
+            if not all(isinstance(file, str | os.PathLike) for file in self.word_lists):
+                raise ChaintagError(f"--word-lists must be file names, not {self.word_lists!r:.80}.")
+            self.word_lists = [os.fspath(file) for file in self.word_lists]
+
+
+@dataclass
+class MemmSettings:
+    previous_tags: int = setting(2, "how many earlier tags the features see", choices=(0, 1, 2))
+    l2: float = setting(0.3, "weight of the penalty on squared weights", min=1e-6)
+    iterations: int = setting(60, "most steps of L-BFGS", min=1)
+
+
+@dataclass
+class CrfSettings:
+    epochs: int = setting(12, "passes over the training data", min=1)
+    learning_rate: float = setting(0.1, "size of the first steps", min=1e-6, max=10)
+    feature_dropout: float = setting(0.3, "share of features left out at each step", min=0, max=0.9)
+
+
 SETTING_TYPES: dict[str, tuple[type, ...]] = {
     "baseline": (),
     "hmm": (HmmSettings, DecoderSettings),
     "hmm3": (HmmSettings, DecoderSettings),
-    "memm": (DecoderSettings,),
-    "crf": (DecoderSettings,),
+    "memm": (
+        FeatureSettings,
+        MemmSettings,
+        DecoderSettings,
+    ),
+    "crf": (
+        FeatureSettings,
+        CrfSettings,
+        DecoderSettings,
+    ),
 }

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, repeat
+from itertools import chain, count, pairwise, repeat
 from typing import TypeVar
 
 import numpy as np
@@ -40,6 +40,14 @@ def looked_up(items: Iterable[T], places: Mapping[T, int]) -> np.ndarray:
     return np.fromiter(map(places.get, items, repeat(UNKNOWN)), np.int32)
 
 
+def spelling_kind(word: str) -> str:
+    """All capitals, a first capital or neither; then whether it has a digit, a hyphen or another sign."""
+    case = "U" if word.isupper() else "T" if word[0].isupper() else "l"
+    if word.isalpha():
+        return case
+    return case + ("d" if any(map(str.isdigit, word)) else "-" if "-" in word else ".")
+
+
 @dataclass
 class Text:
     """Sentences end to end. Work that depends on the word alone is done once for each of `words`."""
@@ -61,6 +69,19 @@ class Text:
     def bounds(self) -> np.ndarray:
         """[sentences + 1]: each sentence's first token."""
         return starts_of(self.lengths)
+
+    def pieces(self, tokens: int) -> list[Text]:
+        """Runs of whole sentences with about so many tokens."""
+        cuts = np.unique(
+            [*self.bounds.searchsorted(np.arange(0, self.bounds[-1], tokens)), len(self.lengths)]
+        )
+        pieces = []
+        for first, last in pairwise(cuts):
+            used, word_ids = np.unique(
+                self.word_ids[self.bounds[first] : self.bounds[last]], return_inverse=True
+            )
+            pieces.append(Text([self.words[word] for word in used], word_ids, self.lengths[first:last]))
+        return pieces
 
     def shifted(self, values: np.ndarray, steps: int, boundary: int) -> np.ndarray:
         """For each token, the value `steps` tokens earlier in its sentence, or `boundary`."""
@@ -108,6 +129,8 @@ class Labels:
 
     options: csr_array  # [tokens, K]: an equal share for each state that the token may have; empty for `?`
     states: np.ndarray  # [tokens]: the state, or UNKNOWN unless there is exactly one
+    kind_ids: np.ndarray  # [tokens]: rows of `permitted`
+    permitted: np.ndarray  # [kinds of label, K] booleans; all true for `?`
 
     @classmethod
     def of(cls, corpus: Corpus, states: States) -> Labels:
@@ -118,4 +141,5 @@ class Labels:
             for name in names or ():
                 row[places[name]] = 1 / len(names or ())
         certain = np.where(shares.max(axis=1) == 1, shares.argmax(axis=1), UNKNOWN)
-        return cls(csr_array(shares)[kind_ids], certain.astype(np.int32)[kind_ids])
+        permitted = (shares > 0) | ~shares.any(axis=1, keepdims=True)
+        return cls(csr_array(shares)[kind_ids], certain.astype(np.int32)[kind_ids], kind_ids, permitted)

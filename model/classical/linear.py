@@ -1,0 +1,134 @@
+"""What the MEMM and the CRF share: a token's score for a state is a sum of feature weights."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from chaintag.model.classical.base import ClassicalTagger, inherited
+from chaintag.model.classical.features import FeatureIndex, Featurizer
+from chaintag.model.classical.lexicon import Lexicon, count_words, guessing_lexicon
+from chaintag.model.classical.parameters import Parameters
+from chaintag.model.classical.templates import expanded
+from chaintag.model.classical.text import Labels, States, Text
+from chaintag.model.classical.weights import Rows, add_up
+from chaintag.model.classical.word_lists import read_word_lists
+from chaintag.model.info import ModelInfo
+from chaintag.model.job import TrainingJob
+
+MOST_DENSE_STATES = 100  # with more, a token's candidates come from the tag dictionary
+FULL_SHARE = 6
+FULL_COUNT = 1e9
+_TOKENS_AT_ONCE = 1 << 16
+
+
+class LinearTagger(ClassicalTagger):
+    def __init__(self, info: ModelInfo, parameters: Parameters) -> None:
+        super().__init__(info, parameters)
+        self._featurizer = _featurizer(parameters)
+        self._index = FeatureIndex(parameters["feature_keys"])
+        self._lexicon = Lexicon(parameters, self.states) if "word_shares" in parameters else None
+        self._layout = Rows.of(parameters["weights"])
+
+    def emissions(self, text: Text) -> tuple[Rows, np.ndarray]:
+        """Each token's candidates, and their scores."""
+        if self._lexicon is None:
+            candidates = Rows.full(len(text.word_ids), len(self.states))
+        else:
+            candidates = Rows.of(
+                self._lexicon.shares(text.words, self._lexicon.ids(text.words))[text.word_ids]
+            )
+        return candidates, self.summed_weights(self._featurizer.keys(text), candidates)
+
+    def summed_weights(self, keys: np.ndarray, candidates: Rows) -> np.ndarray:
+        return add_up(self._index.find(keys), self._layout, self.parameters["weights"].data, candidates)
+
+
+class TrainingSet:
+    """The training data as feature numbers, and the model before it has learned from them.
+
+    Args:
+        more_keys: gives further features, [tokens, any], from the text and its labels.
+    """
+
+    def __init__(
+        self, job: TrainingJob, states: States, more_keys: Callable[[Text, Labels], np.ndarray] | None = None
+    ) -> None:
+        old = inherited(job)
+        self.text = Text.of([sentence.tokens for sentence in job.train.sentences], old.get("words", ()))
+        self.labels, self._state_count = Labels.of(job.train, states), len(states)
+        templates = job.settings["templates"] or old.get("templates", ["default"])
+        self.parameters: Parameters = {
+            "words": self.text.words,
+            "templates": expanded(templates),
+            "word_lists": old.get("word_lists", {}) | read_word_lists(job.settings["word_lists"] or []),
+        }
+        if "word_shares" in old if old else len(states) > MOST_DENSE_STATES:
+            counts = count_words(self.text, self.labels, old)
+            self.parameters |= guessing_lexicon(self.text.words, counts, states)
+        more = (
+            more_keys(self.text, self.labels)
+            if more_keys
+            else np.zeros((len(self.labels.states), 0), np.uint64)
+        )
+        index, self.features = self._number_features(more, old)
+        self.parameters |= {"feature_keys": index.keys, "weights": self._first_weights(index, old)}
+        self.layout = Rows.of(self.parameters["weights"])
+
+    def candidates(self, tokens: np.ndarray) -> Rows:
+        if "word_shares" not in self.parameters:
+            return Rows.full(len(tokens), self._state_count)
+        return Rows.of(self.parameters["word_shares"][self.text.word_ids[tokens]])
+
+    def with_weights(self, values: np.ndarray) -> Parameters:
+        first = self.parameters["weights"]
+        weights = csr_array((values.astype(np.float32), first.indices, first.indptr), shape=first.shape)
+        return self.parameters | {"weights": weights}
+
+    def _number_features(self, more: np.ndarray, old: Parameters) -> tuple[FeatureIndex, np.ndarray]:
+        # Keys are made twice, a piece at a time: keeping them would triple the memory.
+        featurizer, pieces = _featurizer(self.parameters), self.text.pieces(_TOKENS_AT_ONCE)
+        seen = [_distinct(featurizer.keys(piece)) for piece in pieces]
+        index = FeatureIndex(
+            _distinct(np.concatenate([*seen, _distinct(more), old.get("feature_keys", seen[0])]))
+        )
+        own = np.vstack([index.find(featurizer.keys(piece)) for piece in pieces])
+        return index, np.hstack([own, index.find(more)]) if more.size else own
+
+    def _first_weights(self, index: FeatureIndex, old: Parameters) -> csr_array:
+        """The older model's weights, and a stored zero for each new one."""
+        count, tokens = self._state_count, len(self.features)
+        shape = (len(index.keys), count)
+        seen = csr_array(shape, dtype=np.float32)
+        for column in self.features.T:
+            uses = csr_array(
+                (np.ones(tokens, np.float32), column.copy(), np.arange(tokens + 1)), (tokens, shape[0])
+            )
+            seen += uses.T @ self.labels.options
+        full = np.flatnonzero(
+            (np.diff(seen.indptr) * FULL_SHARE >= count) & (np.diff(seen.indptr) > 1)
+            | (seen.sum(axis=1) >= FULL_COUNT)
+        )
+        rows, states = seen.nonzero()
+        rows, states = (
+            np.append(rows, np.repeat(full, count)),
+            np.append(states, np.tile(np.arange(count), len(full))),
+        )
+        values = np.zeros(len(rows), np.float32)
+        if old:
+            earlier = old["weights"].tocoo()
+            rows = np.append(rows, index.keys.searchsorted(old["feature_keys"])[earlier.row])
+            states, values = np.append(states, earlier.col), np.append(values, earlier.data)
+        return csr_array((values, (rows.astype(np.int32), states.astype(np.int32))), shape=shape)
+
+
+def _featurizer(parameters: Parameters) -> Featurizer:
+    return Featurizer(parameters["templates"], parameters["word_lists"], parameters["words"])
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which on many distinct integers is far slower in NumPy 2.3 and later."""
+    keys = np.sort(keys.ravel("K"))
+    return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]

@@ -1,0 +1,165 @@
+"""A maximum-entropy Markov model: logistic regression for each tag, given the words and earlier tags.
+
+    P(tags | words) = product over tokens of softmax(weights . features(words, token, earlier tags))
+
+It is fitted by SciPy's L-BFGS. The weights of the features that look at earlier tags become the
+decoder's transitions.
+"""
+
+import time
+from typing import NamedTuple, Self
+
+import numpy as np
+from tqdm import tqdm
+
+from chaintag.model.classical.base import frequent_histories, inherited
+from chaintag.model.classical.features import hashes
+from chaintag.model.classical.linear import LinearTagger, TrainingSet
+from chaintag.model.classical.parameters import Parameters
+from chaintag.model.classical.text import UNKNOWN, Labels, States, Text
+from chaintag.model.classical.weights import Rows, add_up, spread
+from chaintag.model.decoding import ChainScores, Transitions
+from chaintag.model.info import ModelInfo
+from chaintag.model.job import TrainingInterrupted, TrainingJob
+
+MARGIN = 8.0  # a state this far below a token's best, before earlier tags are heard, is no candidate
+POWER = 0.5
+_TOKENS_AT_ONCE = 1 << 14
+
+
+class MemmTagger(LinearTagger):
+    def __init__(self, info: ModelInfo, parameters: Parameters) -> None:
+        super().__init__(info, parameters)
+        order, size = info.settings["previous_tags"], len(self.states) + 1
+        before, previous, counts = parameters["tag_pairs"][: None if order == 2 else 0].T
+        pairs, history_rows = frequent_histories(before % size, previous % size, size, counts)
+        before = np.append(np.full(size, size), pairs[:, 0])
+        previous = np.append(np.arange(size), pairs[:, 1])
+        keys = _history_keys(self.states, before, previous, order)
+        table = self.summed_weights(keys, Rows.full(len(keys), size - 1)).reshape(len(keys), -1)
+        table = np.where(self.states.legal[previous], np.pad(table, ((0, 0), (0, 1))), -np.inf)
+        self._transitions = Transitions(table, history_rows if order == 2 else None, local=True)
+
+    @classmethod
+    def train(cls, job: TrainingJob) -> Self:
+        from scipy.optimize import minimize
+
+        old, order = inherited(job), job.settings["previous_tags"]
+        states = States.of(job.train, old)
+        data = TrainingSet(
+            job, states, lambda *labelled: _history_keys(states, *_histories(*labelled), order)
+        )
+        objective = _Objective(data, states, job.settings["l2"])
+        pairs = _count_pairs(data, old)
+        point, started, history = np.zeros(len(objective.scales)), time.perf_counter(), []
+
+        def finished() -> Self:
+            tagger = cls.assemble(job, states, data.with_weights(objective.weights(point)) | pairs)
+            tagger.info.history = history
+            return tagger
+
+        def report(intermediate_result) -> None:  # type: ignore[no-untyped-def]
+            nonlocal started
+            point[:] = intermediate_result.x
+            seconds, started = time.perf_counter() - started, time.perf_counter()
+            loss = float(intermediate_result.fun) / len(data.features)
+            history.append({"epoch": len(history) + 1, "loss": loss, "seconds": seconds})
+            progress.update()
+
+        options = {"maxiter": job.settings["iterations"], "maxcor": 6, "ftol": 1e-4}
+        with tqdm(total=options["maxiter"], desc="L-BFGS", leave=False, disable=None) as progress:
+            try:
+                minimize(
+                    objective, point.copy(), jac=True, method="L-BFGS-B", callback=report, options=options
+                )
+            except KeyboardInterrupt:
+                if history:
+                    raise TrainingInterrupted(finished()) from None
+                raise
+        return finished()
+
+    def text_scores(self, text: Text) -> ChainScores:
+        candidates, emissions = self.emissions(text)
+        # The mark is set by a state that may follow any other, so no history is left without a way on.
+        free = self.states.legal[-1, candidates.states]
+        best = np.maximum.reduceat(np.where(free, emissions, -np.inf), candidates.starts[:-1])
+        kept = np.flatnonzero(emissions >= candidates.repeat(best - MARGIN))
+        starts = kept.searchsorted(candidates.starts)
+        return ChainScores.sparse(
+            starts, candidates.states[kept], emissions[kept], text.lengths, self._transitions
+        )
+
+
+def _histories(text: Text, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's second previous and previous state: K for the boundary, UNKNOWN for `?`."""
+    boundary = labels.options.shape[1]
+    return text.shifted(labels.states, 2, boundary), text.shifted(labels.states, 1, boundary)
+
+
+def _history_keys(states: States, before: np.ndarray, previous: np.ndarray, order: int) -> np.ndarray:
+    """[tokens, order]: the features of the previous state, and of the pair. State K + 1 matches nothing."""
+    names = [*(f"tag {name}" for name in states.names), "boundary", "none", "unlabelled"]
+    last, second = hashes(names)[previous], hashes([f"before {name}" for name in names])[before]
+    return np.column_stack([last, last + second])[:, :order]
+
+
+def _count_pairs(data: TrainingSet, old: Parameters) -> Parameters:
+    """The pairs of earlier states that have features. -1 is the boundary, whose number grows with the tag set."""
+    size = data.labels.options.shape[1] + 1
+    before, previous = _histories(data.text, data.labels)
+    known = (before != UNKNOWN) & (previous != UNKNOWN)
+    codes, counts = np.unique(before[known] * size + previous[known], return_counts=True)
+    pairs = np.column_stack([*np.divmod(codes, size), counts])
+    pairs[:, :2][pairs[:, :2] == size - 1] = -1
+    return {"tag_pairs": np.vstack([old.get("tag_pairs", pairs[:0]), pairs])}
+
+
+class _Piece(NamedTuple):
+    features: np.ndarray
+    candidates: Rows
+    illegal: np.ndarray  # places among the candidates
+    gold: np.ndarray
+
+
+class _Objective:
+    """Minus the log likelihood, plus `l2` / 2 times the squared distance from the first weights.
+
+    The solver moves weights divided by `scales`. That evens out the curvature of frequent and rare
+    features, and saves most of the iterations.
+    """
+
+    def __init__(self, data: TrainingSet, states: States, l2: float) -> None:
+        self._layout, self._first, self._l2 = data.layout, data.parameters["weights"].data, l2
+        previous, gold = _histories(data.text, data.labels)[1], data.labels.states
+        legal = np.vstack([states.legal, np.ones(len(states) + 1, bool)])  # anything may follow `?`
+        useful = gold != UNKNOWN
+        if "word_shares" in data.parameters:
+            useful &= np.diff(data.parameters["word_shares"].indptr)[data.text.word_ids] > 1
+        tokens, self._pieces = np.flatnonzero(useful), []
+        counts = np.zeros(len(self._first), np.float32)
+        for start in range(0, len(tokens), _TOKENS_AT_ONCE):
+            own = tokens[start : start + _TOKENS_AT_ONCE]
+            candidates = data.candidates(own)
+            illegal = np.flatnonzero(~legal[candidates.repeat(previous[own]), candidates.states])
+            is_gold = candidates.states == candidates.repeat(gold[own])
+            self._pieces.append(_Piece(data.features[own], candidates, illegal, np.flatnonzero(is_gold)))
+            spread(data.features[own], self._layout, is_gold.astype(np.float32), candidates, 0.0, counts)
+        self.scales = (l2 + 0.05 * counts.astype(np.float64) ** POWER) ** -0.5
+
+    def weights(self, point: np.ndarray) -> np.ndarray:
+        return (self._first + point * self.scales).astype(np.float32)
+
+    def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, moved = self.weights(point), point * self.scales
+        loss, gradient = self._l2 / 2 * float(moved @ moved), np.zeros(len(weights), np.float32)
+        for features, candidates, illegal, gold in self._pieces:
+            scores = add_up(features, self._layout, weights, candidates)
+            scores[illegal] = -np.inf
+            scores -= candidates.repeat(np.maximum.reduceat(scores, candidates.starts[:-1]))
+            errors = np.exp(scores)
+            totals = np.add.reduceat(errors, candidates.starts[:-1])
+            loss += float((np.log(totals) - scores[gold]).sum(dtype=np.float64))
+            errors /= candidates.repeat(totals)
+            errors[gold] -= 1
+            spread(features, self._layout, errors, candidates, 1e-5, gradient)
+        return loss, (gradient + self._l2 * moved) * self.scales
