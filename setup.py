@@ -54,6 +54,7 @@ setup(
         "seqeval>=1.2.2",
         "tensorflow>=2.15",
         "tqdm>=4.66",
+        "wcwidth>=0.2.13",
     ],
     extras_require=extras,
     entry_points={"console_scripts": ["chaintag = chaintag.cli.main:main"]},

@@ -3,7 +3,8 @@
 A family is a package with four functions:
 
 - `setting_types(tagger)`: the dataclasses whose fields are its settings;
-- `resolve_settings(tagger, given)`: all settings as JSON values, checked, without TensorFlow;
+- `resolve_settings(tagger, given, base=None)`: all settings as JSON values, checked, without TensorFlow;
+  `base` holds those of the model that `--init-from` names;
 - `train(job)`: a `Tagger`;
 - `load(folder, info)`: the `Tagger` whose `write_parameters` filled that folder.
 """

@@ -108,12 +108,14 @@ class OutputFolder:
             ) from None
         except ValueError:
             record = None
-        if not isinstance(record, dict) or record.get("format_version") != storage.FORMAT_VERSION:
-            raise ChaintagError(
-                f"{shown(self.partial / RUN_FILE)} is damaged, or from another version of chaintag. "
-                "Train again without --resume."
-            )
-        return record
+        match record:
+            case {"options": {}, "in_memory": [*_], "settings": {}, "inputs": {}}:
+                if record.get("format_version") == storage.FORMAT_VERSION:
+                    return record
+        raise ChaintagError(
+            f"{shown(self.partial / RUN_FILE)} is damaged, or from another version of chaintag. "
+            "Train again without --resume."
+        )
 
     def has_progress(self) -> bool:
         """Whether the partial folder holds more than a run's arguments."""

@@ -45,7 +45,8 @@ class Plan:
     @property
     def deciding_settings(self) -> dict[str, Any]:
         """All that decides the model, beside the data."""
-        return {"tagger": self.options.tagger, "seed": self.options.seed} | self.settings
+        common = {"tagger": self.options.tagger, "seed": self.options.seed}
+        return common | {"tokenizer": self.reading.tokenizer} | self.settings
 
 
 def make_plan(given: Mapping[str, Any], folder: OutputFolder) -> Plan:

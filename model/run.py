@@ -49,7 +49,7 @@ def train_and_save(keywords: Mapping[str, Any]) -> tuple[Tagger, Plan]:
             dataset=plan.options.dataset,
             options=plan.reading,
             seed=plan.options.seed,
-            known_tags=plan.base.labels if plan.base else (),
+            base=plan.base,
         )
         job = _make_job(plan, splits, folder)
         inputs = resuming.input_digests(splits, job.vectors, plan.options.init_from)

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import read_text
 from chaintag.errors import ChaintagError, FileError
 from chaintag.model.families import NEURAL, TAGGERS, tagger_settings, taggers_by_setting
-from chaintag.model.settings import checked, flag, settings_of, suggestion
+from chaintag.model.settings import checked, flag, setting, settings_of, suggestion
 
 SPLITS = ("train", "dev", "test")
 NO_VECTORS = "none"
@@ -19,28 +19,30 @@ _PATHS = (*SPLITS, "output", "init_from", "tensorboard")
 _NAMES_OR_PATHS = ("vectors", "labels")
 
 
-def _option(default: Any, metavar: str | None, help: str, **rules: Any) -> Any:
-    return field(default=default, metadata={"metavar": metavar, "help": help, **rules})
-
-
 @dataclass(frozen=True)
 class RunOptions:
     """What every tagger's run takes. In Python, the three splits may also be sentences in memory."""
 
-    train: str | None = _option(None, "FILE", "tagged data: a file, a folder or - (default: the sample)")
-    dev: str | None = _option(None, "FILE", "data to choose the epoch on (default: 10% of --train)")
-    test: str | None = _option(None, "FILE", "data to score at the end")
-    dataset: str | None = _option(None, "NAME", "download a public corpus: wikigold, wnut17 or ud-ewt")
-    vectors: tuple[str, ...] | None = _option(
-        None, "NAME|PATH|none", "word vectors; give it again for more sets (default: glove.6B.100d)"
+    train: str | None = setting(
+        None, "tagged data: a file, a folder or - (default: the sample)", metavar="FILE"
     )
-    tagger: str = _option(NEURAL, None, "the kind of model", choices=tuple(TAGGERS))
-    seed: int = _option(1, "N", "the seed of all that is random", min=0, max=2**31 - 1)
-    output: str = _option("saved", "DIR", "the model's folder; a model there moves to DIR.1")
-    overwrite: bool = _option(False, None, "drop the model in --output instead of moving it")
-    resume: bool = _option(False, None, "go on with the unfinished run in DIR.partial")
-    init_from: str | None = _option(None, "DIR", "start from this model, and train it further")
-    tensorboard: bool | str = _option(False, "LOGS", "write TensorBoard logs (default folder: DIR.logs)")
+    dev: str | None = setting(None, "data to choose the epoch on (default: 10% of --train)", metavar="FILE")
+    test: str | None = setting(None, "data to score at the end", metavar="FILE")
+    dataset: str | None = setting(
+        None, "download a public corpus: wikigold, wnut17 or ud-ewt", metavar="NAME"
+    )
+    vectors: tuple[str, ...] | None = setting(
+        None, "word vectors; give it again for more sets (default: glove.6B.100d)", metavar="NAME|PATH|none"
+    )
+    tagger: str = setting(NEURAL, "the kind of model", choices=tuple(TAGGERS))
+    seed: int = setting(1, "the seed of all that is random", min=0, max=2**31 - 1, metavar="N")
+    output: str = setting("saved", "the model's folder; a model there moves to DIR.1", metavar="DIR")
+    overwrite: bool = setting(False, "drop the model in --output instead of moving it")
+    resume: bool = setting(False, "go on with the unfinished run in DIR.partial")
+    init_from: str | None = setting(None, "start from this model, and train it further", metavar="DIR")
+    tensorboard: bool | str = setting(
+        False, "write TensorBoard logs (default folder: DIR.logs)", metavar="LOGS"
+    )
 
 
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Checks of settings against the dataclasses that declare them.
 
-A field's annotation gives its type, and its metadata may hold `help`, `choices`, `min` and `max`.
+A field's annotation gives its type, and its metadata may hold `help`, `metavar`, `choices`, `min`, `max`.
 """
 
 import difflib
@@ -8,7 +8,7 @@ import math
 import types
 import typing
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, field, fields
 from typing import Any, NamedTuple, TypeVar
 
 from chaintag.errors import ChaintagError
@@ -25,17 +25,22 @@ class Setting(NamedTuple):
     default: Any
 
 
+def setting(default: T, help: str, **rules: Any) -> T:
+    """A dataclass field that is a flag, a TOML key and a Python keyword."""
+    return field(default=default, metadata={"help": help, **rules})
+
+
 def settings_of(*dataclass_types: type) -> dict[str, Setting]:
     """The fields of these dataclasses, by name."""
     found = {}
     for dataclass_type in dataclass_types:
         hints = typing.get_type_hints(dataclass_type)
-        for field in fields(dataclass_type):
-            hint = hints[field.name]
+        for each in fields(dataclass_type):
+            hint = hints[each.name]
             is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
             members = typing.get_args(hint) if is_union else (hint,)
             kinds = tuple(typing.get_origin(member) or member for member in members)
-            found[field.name] = Setting(field.name, kinds, field.metadata, field.default)
+            found[each.name] = Setting(each.name, kinds, each.metadata, each.default)
     return found
 
 
@@ -49,7 +54,7 @@ def checked_together(dataclass_types: Iterable[type], given: Mapping[str, Any]) 
     dataclass_types = list(dataclass_types)
     values = checked_values(settings_of(*dataclass_types), given)
     for dataclass_type in dataclass_types:
-        own = {field.name: values[field.name] for field in fields(dataclass_type) if field.name in values}
+        own = {each.name: values[each.name] for each in fields(dataclass_type) if each.name in values}
         values |= asdict(dataclass_type(**own))
     return values
 

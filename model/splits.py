@@ -45,11 +45,11 @@ def read_splits(
     dataset: str | None = None,
     options: ReadOptions | None = None,
     seed: int = 1,
-    known_tags: Collection[str] = (),
+    base: ModelInfo | None = None,
 ) -> Splits:
     """Read each source as `read_corpus` does; with no `train` and no `dataset`, the sample.
 
-    Without `dev`, a tenth of `train` is held out. `known_tags` are those of a model to start from.
+    Without `dev`, a tenth of `train` is held out. `base` is a model that training starts from.
     """
     corpora, records = {}, {}
     for name, source in _sources({"train": train, "dev": dev, "test": test}, dataset).items():
@@ -62,7 +62,7 @@ def read_splits(
             f"({HELD_OUT_SHARE:.0%}, seed {seed}), which leaves {len(corpora['train'].sentences):,}."
         )
     splits = Splits(corpora["train"], corpora["dev"], corpora.get("test"), records)
-    _check_labels(splits, known_tags)
+    _check_labels(splits, base)
     return splits
 
 
@@ -159,9 +159,11 @@ def _read(name: str, source: Any, options: ReadOptions) -> tuple[Corpus, dict[st
     return corpus, record
 
 
-def _check_labels(splits: Splits, known_tags: Collection[str]) -> None:
+def _check_labels(splits: Splits, base: ModelInfo | None) -> None:
     train = splits.train
-    tags = {*tag_inventory(train), *known_tags}
+    if base is not None and base.has_entities != train.has_entities:
+        raise _mixed_kinds("the model of --init-from", base.has_entities, "the train data")
+    tags = {*tag_inventory(train), *(base.labels if base else ())}
     known = {split_tag(tag)[1] for tag in tags} if train.has_entities else tags
     for name, corpus in splits.by_name().items():
         used = {tag for sentence in corpus.sentences for tag in sentence.tags} - {UNLABELLED}
@@ -169,16 +171,20 @@ def _check_labels(splits: Splits, known_tags: Collection[str]) -> None:
             raise ChaintagError(f"Every tag of the {name} data is `?`. Label some, or give other --{name}.")
         if corpus.has_entities != train.has_entities:
             if used != {OUTSIDE}:
-                kinds = ("entity tags", "plain tags")[:: 1 if train.has_entities else -1]
-                raise ChaintagError(
-                    f"The train data has {kinds[0]} and the {name} data has {kinds[1]}. "
-                    "Give files of one kind, or choose the tags with --column."
-                )
+                raise _mixed_kinds("the train data", train.has_entities, f"the {name} data")
             corpus.scheme = train.scheme  # nothing but O fits either kind
         if corpus is not train and (unseen := _unseen_labels(corpus, used, known)):
             listed = ", ".join(f"{label} ({count})" for label, count in unseen.most_common(10))
             more = f" and {len(unseen) - 10} more" if len(unseen) > 10 else ""
             log.info(f"Labels of {name} that train lacks count as errors of the model: {listed}{more}.")
+
+
+def _mixed_kinds(first: str, first_has_entities: bool, second: str) -> ChaintagError:
+    with_entities, with_plain = (first, second) if first_has_entities else (second, first)
+    return ChaintagError(
+        f"There are entity tags in {with_entities}, and plain tags in {with_plain}. "
+        "Give data of one kind, or choose its tags with --column."
+    )
 
 
 def _unseen_labels(corpus: Corpus, used: set[str], known: set[str]) -> Counter[str]:

@@ -1,0 +1,126 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import chaintag
+from chaintag.cli import train as train_command
+from chaintag.cli.main import COMMANDS
+from chaintag.model.families import taggers_by_setting
+from chaintag.model.settings import flag
+
+ROOT = Path(__file__).parents[2]
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
+
+
+def python(*arguments, **keywords):
+    keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | keywords
+    return subprocess.run([sys.executable, *map(str, arguments)], text=True, env=ENVIRONMENT, **keywords)
+
+
+def modules_loaded_by(*commands):
+    script = f"""
+import sys
+from chaintag.cli.main import main
+for command in {commands!r}:
+    try:
+        print(main(command.split()), file=sys.stderr)
+    except SystemExit as exit:
+        print(exit.code, file=sys.stderr)
+print(*sys.modules)
+"""
+    done = python("-c", script)
+    statuses = [int(line) for line in done.stderr.splitlines() if line.isdigit()]
+    return statuses, set(done.stdout.splitlines()[-1].split())
+
+
+def test_no_help_loads_numpy():
+    statuses, modules = modules_loaded_by("--help", *(f"{name} --help" for name in COMMANDS))
+    assert statuses == [0] * (1 + len(COMMANDS))
+    assert "chaintag.cli.train" in modules and "numpy" not in modules
+
+
+def test_refusals_come_before_tensorflow(workspace):
+    (workspace / "papers").mkdir()
+    (workspace / "papers" / "thesis.tex").touch()
+    (workspace / "bad.txt").write_text("Ada B-PER\nsaw\nOslo B-LOC\n")
+    commands = [
+        "train --train train.txt --output papers",
+        "train --train train.txt --epochs 0",
+        "train --train bad.txt",
+        "train --train train.txt --test missing.txt",
+        "train --train train.txt --vectors missing.vec",
+        "train --train train.txt --init-from papers",
+        "train --resume",
+        "evaluate --model papers",
+    ]
+    statuses, modules = modules_loaded_by(*commands)
+    assert statuses == [2] * len(commands) and "tensorflow" not in modules
+    assert not list(workspace.glob("*saved*"))
+
+
+def test_train_help_lists_every_setting(cli, capsys):
+    with pytest.raises(SystemExit):
+        cli("train --help")
+    words = capsys.readouterr().out.replace(",", " ").split()
+    assert {flag(name) for name in taggers_by_setting()} | {"--config", "--resume", "--tagset"} <= set(words)
+
+
+def test_overview_and_version(cli):
+    assert all(f"\n  {name} " in cli("").out for name in COMMANDS)
+    assert cli("--version").out == f"chaintag {chaintag.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("trian", "Did you mean 'train'?"),
+        ("train --epoch 3", "Did you mean '--epochs'?"),
+        ("train --epochs many", "--epochs"),
+        ("train data.txt", "Unknown argument 'data.txt'"),
+        ("train --tagger hmm2", "must be one of"),
+    ],
+)
+def test_bad_arguments(refused, command, message):
+    assert message in refused(command)
+
+
+def test_system_errors_and_ctrl_c_leave_no_traceback(cli, monkeypatch):
+    def failing(error):
+        def run(args):
+            raise error
+
+        monkeypatch.setattr(train_command, "run", run)
+
+    failing(PermissionError(13, "Permission denied", "saved"))
+    assert cli("train", status=2).err == "chaintag: error: saved: Permission denied.\n"
+    failing(KeyboardInterrupt())
+    assert cli("train", status=130).err == "Interrupted.\n"
+
+
+def test_a_closed_pipe_ends_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = python("-m", "chaintag", "--version", stdout=writing)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_results_that_cannot_be_written_are_an_error():
+    with open("/dev/full", "w") as full:
+        done = python("-m", "chaintag", "--version", stdout=full)
+    assert (done.returncode, done.stderr) == (2, "chaintag: error: No space left on device.\n")
+
+
+@pytest.mark.parametrize("script", ["train", "evaluate"])
+def test_the_scripts_are_the_commands(script):
+    done = python(ROOT / f"{script}.py", "--nonsense")
+    assert done.returncode == 2 and f"chaintag {script} --help" in done.stderr
+
+
+def test_importing_the_package_is_light():
+    done = python("-c", "import sys, chaintag; chaintag.load; print('numpy' in sys.modules, dir(chaintag))")
+    assert done.stdout.startswith("False") and "'CRF'" in done.stdout
