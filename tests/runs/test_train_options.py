@@ -176,3 +176,11 @@ def test_python_takes_sentences_and_can_be_silenced(capsys):
     assert capsys.readouterr() == ("", "")
     with pytest.raises(chaintag.ChaintagError, match="Did you mean 'epochs'"):
         chaintag.train(sentences(20), epoch=3)
+
+
+def test_the_manuals_python_prints_what_it_says(capsys):
+    page = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+    code = page.split("```python\n")[1].split("```")[0]
+    exec(code, {})
+    promised = [line.split("  # ")[1] for line in code.splitlines() if line.startswith("print(")]
+    assert capsys.readouterr().out.splitlines() == promised
