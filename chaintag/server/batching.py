@@ -1,0 +1,92 @@
+"""Gives the model one thread, and all requests that are waiting for it in one call.
+
+Nothing waits for a batch to fill: a lone request starts at once, and those that arrive while the
+model is busy form the next batch. Documents stay apart, so none is context for another.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Lock
+
+from chaintag.model.annotation import PlacedSentence, TaggedSentence, annotate, place_sentences
+from chaintag.model.tagger import Tagger
+from chaintag.model.windows import cut_like
+
+BATCH_CHARACTERS = 100_000
+MAX_WAITING_CHARACTERS = 10_000_000
+
+Document = str | list[list[str]]  # raw text, or sentences of tokens
+Tagged = list[list[TaggedSentence]]
+
+
+class Overloaded(Exception):
+    """More text is waiting than the server keeps in memory."""
+
+
+def size_of(documents: Sequence[Document]) -> int:
+    """Characters, with one more for each token and sentence given, since empty ones cost time too."""
+    return sum(
+        len(document) if isinstance(document, str) else sum(len(" ".join(tokens)) + 1 for tokens in document)
+        for document in documents
+    )
+
+
+@dataclass
+class _Job:
+    documents: Sequence[Document]
+    nbest: int
+    size: int
+    result: Future[Tagged] = field(default_factory=Future)
+
+
+class Batcher:
+    def __init__(self, tagger: Tagger) -> None:
+        self._tagger = tagger
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="tagger")
+        self._lock = Lock()
+        self._waiting: deque[_Job] = deque()
+        self._waiting_size = 0
+
+    def submit(self, documents: Sequence[Document], nbest: int = 0) -> Future[Tagged]:
+        job = _Job(documents, nbest, size_of(documents) + len(documents))
+        with self._lock:
+            if self._waiting_size + job.size > MAX_WAITING_CHARACTERS:
+                raise Overloaded
+            self._waiting.append(job)
+            self._waiting_size += job.size
+        self._thread.submit(self._tag_waiting)  # one turn for each job, so none is left behind
+        return job.result
+
+    def _tag_waiting(self) -> None:
+        by_nbest: dict[int, list[_Job]] = {}
+        size = 0
+        with self._lock:
+            while self._waiting and size < BATCH_CHARACTERS:
+                job = self._waiting.popleft()
+                size += job.size
+                if job.result.set_running_or_notify_cancel():
+                    by_nbest.setdefault(job.nbest, []).append(job)
+            self._waiting_size -= size
+        for jobs in by_nbest.values():
+            self._tag(jobs)
+
+    def _tag(self, jobs: list[_Job]) -> None:
+        try:
+            placed = [self._placed(document) for job in jobs for document in job.documents]
+            tagged = annotate(self._tagger, placed, jobs[0].nbest)
+        except Exception as error:
+            if len(jobs) == 1:
+                jobs[0].result.set_exception(error)
+            else:  # one request must not fail the others
+                for job in jobs:
+                    self._tag([job])
+        else:
+            for job, result in zip(jobs, cut_like(tagged, [job.documents for job in jobs]), strict=True):
+                job.result.set_result(result)
+
+    def _placed(self, document: Document) -> list[PlacedSentence]:
+        if isinstance(document, str):
+            return place_sentences(document, self._tagger.info.tokenizer)
+        return [PlacedSentence.joined(tokens) for tokens in document]

@@ -1,0 +1,48 @@
+"""Runs the application on a socket."""
+
+import gc
+import ipaddress
+import logging
+import socket
+from collections.abc import Sequence
+
+import uvicorn
+
+from chaintag.errors import ChaintagError
+from chaintag.model import storage
+from chaintag.server.app import create_app
+
+log = logging.getLogger(__name__)
+
+
+def serve(model: str, host: str, port: int, allowed_hosts: Sequence[str] = ()) -> None:
+    """Serve a model folder until Ctrl-C or SIGTERM. Connections are refused until the model is warm."""
+    with _bound_socket(host, port) as listener:  # first, so that a busy port is reported at once
+        address, port = listener.getsockname()[:2]
+        is_local = ipaddress.ip_address(address).is_loopback
+        name = f"[{address}]" if ":" in address else address
+        # A web page can point its own domain at 127.0.0.1; the Host header gives that away.
+        hosts = ["localhost", name, host, *allowed_hosts] if is_local or allowed_hosts else ["*"]
+        app = create_app(storage.load(model), hosts)
+        gc.freeze()  # or full collections would stall requests to walk all that the model holds
+        listener.listen()
+        if not is_local:
+            log.info("Other machines can reach this server, and it asks for no password.")
+        log.info("Ready at http://%s:%d/ (API documentation at /docs). Ctrl-C stops it.", name, port)
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=30)
+        uvicorn.Server(config).run([listener])
+
+
+def _bound_socket(host: str, port: int) -> socket.socket:
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, proto=socket.IPPROTO_TCP)
+        family, kind, protocol, _, address = min(found)  # IPv4 first, where a name has both
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", error)
+        raise ChaintagError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from error
+    return listener

@@ -1,0 +1,142 @@
+import json
+import random
+import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.running_server import running_server
+from tests.toy_tagger import ToyTagger
+
+httpx = pytest.importorskip("httpx")
+pytest.importorskip("fastapi", reason="the server's tests need the extra `serve`")
+
+from chaintag.server import batching, schema  # noqa: E402
+
+TEXT = "😀 Ada met Zoe\u0301 in Paris.\r\nThey left for 東京 at noon."
+JSON = {"Content-Type": "application/json"}
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        running_server(ToyTagger()) as url,
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
+    ):
+        yield client
+
+
+def as_json(sentences):
+    return {"sentences": [sentence.to_json() for sentence in sentences]}
+
+
+def test_text_tokens_and_batches_get_the_answers_of_python(client):
+    tagger, tokens = ToyTagger(), [["Ada", "lives", "here"], [], ["So", "do", "I"]]
+    answer = client.post("/tag", json={"text": TEXT, "nbest": 3}).json()
+    assert answer == as_json(tagger.tag_text(TEXT, nbest=3))
+    entities = [entity for sentence in answer["sentences"] for entity in sentence["entities"]]
+    assert entities and all(TEXT[entity["start"] : entity["end"]] == entity["text"] for entity in entities)
+    assert client.post("/tag", json={"tokens": tokens}).json() == as_json(tagger.annotate([tokens])[0])
+    texts = [TEXT, "", "Ada"]
+    documents = client.post("/tag/batch", json={"texts": texts}).json()["documents"]
+    assert documents == [as_json(tagger.tag_text(text)) for text in texts]
+
+
+def test_answers_have_exactly_the_documented_fields(client):
+    response = client.post("/tag", json={"text": TEXT, "nbest": 2})
+    assert schema.TaggedDocument.model_validate_json(response.text).model_dump(mode="json") == response.json()
+    assert set(client.get("/openapi.json").json()["paths"]) == {"/tag", "/tag/batch", "/model", "/health"}
+
+
+@pytest.mark.parametrize("body", [{"text": ""}, {"text": " \n"}, {"tokens": []}])
+def test_no_text_gives_no_sentences(client, body):
+    assert client.post("/tag", json=body).json() == {"sentences": []}
+
+
+def test_the_model_has_run_before_the_first_request():
+    tagger = ToyTagger()
+    with running_server(tagger) as url:
+        assert tagger.calls
+        assert httpx.get(f"{url}/health", trust_env=False).json() == {"status": "ready"}
+
+
+def test_concurrent_clients_get_the_answers_of_one_client_alone(client):
+    bodies = [{"text": f"{TEXT} {'More words. ' * number}", "nbest": number % 3} for number in range(32)]
+    alone = [client.post("/tag", json=body).json() for body in bodies]
+    with ThreadPoolExecutor(32) as pool:
+        together = list(pool.map(lambda body: client.post("/tag", json=body).json(), bodies * 4))
+    assert together == alone * 4
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "message"),
+    [
+        (b"", 422, "Field required"),
+        (b'{"text": "a', 422, "not JSON"),
+        (b'{"text": "\xff"}', 400, "parsing the body"),
+        (b"[" * 100_000, 400, "parsing the body"),
+        (b'["a"]', 422, "A request looks like"),
+        (b"{}", 422, 'either "text" or "tokens"'),
+        (b'{"text": "a", "tokens": [["a"]]}', 422, 'either "text" or "tokens"'),
+        (b'{"txt": "a"}', 422, "txt: Extra"),
+        (b'{"text": NaN}', 422, "text: Input should be a valid string"),
+        (b'{"text": "a", "nbest": 11}', 422, "nbest: .* 10"),
+        (b'{"text": "a", "nbest": true}', 422, "nbest"),
+        (b'{"tokens": ["a", "b"]}', 422, "tokens.0: Input should be a valid list"),
+        (b'{"tokens": [["a", ""]]}', 422, "tokens.0.1: "),
+        (b'{"tokens": [["' + b"a" * 99_000 + b'"]]}', 422, "tokens.0.0: .*at most"),
+        (b'{"tokens": [[' + b"0," * 90_000 + b"0]]}", 422, "tokens.0.0: "),
+        (b'{"text": "' + b"a" * 100_001 + b'"}', 413, "100,001 characters"),
+        (b'{"tokens": [' + b'["word"],' * 30_000 + b"[]]}", 413, "limit is 100,000"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_request_gets_a_short_message(client, body, status, message):
+    response = client.post("/tag", content=body, headers=JSON)
+    assert response.status_code == status
+    assert re.search(message, response.json()["detail"])
+    assert len(response.text) < 400
+
+
+def test_a_form_is_told_to_send_json(client):
+    response = client.post("/tag", data={"text": "a"})
+    assert response.status_code == 415
+    assert "Content-Type: application/json" in response.text
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Content-Length: 9999999999\r\n\r\n",
+        b"Transfer-Encoding: chunked\r\n\r\nfffffff\r\n" + b" " * (schema.MAX_BODY_BYTES + 1),
+    ],
+    ids=["declared", "chunked"],
+)
+def test_an_oversized_body_is_refused_before_it_has_arrived(client, rest):
+    with socket.create_connection((client.base_url.host, client.base_url.port), timeout=30) as connection:
+        connection.sendall(b"POST /tag HTTP/1.1\r\nHost: localhost\r\n" + rest)
+        assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_a_full_queue_answers_503(client, monkeypatch):
+    monkeypatch.setattr(batching, "MAX_WAITING_CHARACTERS", 10)
+    response = client.post("/tag", json={"text": TEXT})
+    assert (response.status_code, response.headers["Retry-After"]) == (503, "5")
+    assert client.post("/tag", json={"text": "Ada"}).status_code == 200
+
+
+def test_no_json_value_makes_the_server_fail(client):
+    rng = random.Random(0)
+
+    def value(depth):
+        if depth and rng.random() < 0.6:
+            return [value(depth - 1) for _ in range(rng.randrange(3))]
+        return rng.choice(["Ada", "a \ud83d b", "\0", " ", "\ufeff", "", None, 1e999, 2, {}])
+
+    statuses = set()
+    for _ in range(300):
+        key = rng.choice(["text", "tokens", "texts", "nbest", "\udc00"])
+        path = "/tag/batch" if key == "texts" else "/tag"
+        statuses.add(client.post(path, content=json.dumps({key: value(2)}), headers=JSON).status_code)
+    assert statuses == {200, 422}

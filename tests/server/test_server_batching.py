@@ -1,0 +1,49 @@
+from threading import Event
+
+import pytest
+
+from chaintag.server.batching import Batcher
+from tests.toy_tagger import ToyTagger
+
+
+class GatedTagger(ToyTagger):
+    """Stays busy until its gate opens, and fails on the word `boom`."""
+
+    def __init__(self):
+        super().__init__()
+        self.busy, self.gate = Event(), Event()
+
+    def chain_scores(self, documents):
+        self.busy.set()
+        self.gate.wait(60)
+        if any("boom" in tokens for document in documents for tokens in document):
+            raise RuntimeError("boom")
+        return super().chain_scores(documents)
+
+
+@pytest.fixture
+def busy():
+    tagger = GatedTagger()
+    batcher = Batcher(tagger)
+    batcher.submit(["first"])
+    tagger.busy.wait(60)
+    return tagger, batcher
+
+
+def test_waiting_requests_share_one_call_but_no_context(busy):
+    tagger, batcher = busy
+    texts = ["Ada met Bob", "Rome is far from here", "Yes"]
+    results = [batcher.submit([text]) for text in texts]
+    tagger.gate.set()
+    assert [result.result(60) for result in results] == [[ToyTagger().tag_text(text)] for text in texts]
+    assert tagger.calls == [1, 9]
+
+
+def test_a_failed_or_cancelled_request_does_not_harm_its_batch(busy):
+    tagger, batcher = busy
+    failed, cancelled, good = (batcher.submit([text]) for text in ("boom", "never mind", "Ada met Bob"))
+    cancelled.cancel()
+    tagger.gate.set()
+    assert good.result(60) == [ToyTagger().tag_text("Ada met Bob")]
+    assert isinstance(failed.exception(60), RuntimeError)
+    assert tagger.calls == [1, 3]
