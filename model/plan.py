@@ -15,7 +15,7 @@ from chaintag.errors import ChaintagError
 from chaintag.glove import DEFAULT_VECTORS
 from chaintag.model import storage
 from chaintag.model.cluster import is_chief
-from chaintag.model.families import NEURAL, family
+from chaintag.model.families import NEURAL, family, file_settings
 from chaintag.model.info import ModelInfo
 from chaintag.model.output import OutputFolder, shown
 from chaintag.model.run_options import (
@@ -44,9 +44,15 @@ class Plan:
 
     @property
     def deciding_settings(self) -> dict[str, Any]:
-        """All that decides the model, beside the data."""
+        """All that decides the model, beside the contents of files."""
+        own = {name: value for name, value in self.settings.items() if name not in self.files}
         common = {"tagger": self.options.tagger, "seed": self.options.seed}
-        return common | {"tokenizer": self.reading.tokenizer} | self.settings
+        return common | {"tokenizer": self.reading.tokenizer} | own
+
+    @property
+    def files(self) -> dict[str, list[str]]:
+        """The files that the tagger's settings name."""
+        return {name: self.settings[name] or [] for name in file_settings() if name in self.settings}
 
 
 def make_plan(given: Mapping[str, Any], folder: OutputFolder) -> Plan:
@@ -118,8 +124,9 @@ def _tensorboard_folder(options: RunOptions, folder: OutputFolder) -> str:
 def _check_outside(given: Mapping[str, Any], folder: OutputFolder) -> None:
     """The run moves its two folders, and deletes them, with all that is inside."""
     paths = anchored(given, Path.cwd())
-    for name in (*SPLITS, "tensorboard", "vectors"):
-        for path in paths.get(name, []) if name == "vectors" else [paths.get(name)]:
+    lists = ("vectors", *file_settings())
+    for name in (*SPLITS, "tensorboard", *lists):
+        for path in paths.get(name, []) if name in lists else [paths.get(name)]:
             for moved in (folder.path, folder.partial):
                 if (
                     isinstance(path, str)

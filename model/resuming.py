@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from chaintag.data_utils.reading import fingerprint
 from chaintag.errors import ChaintagError
 from chaintag.model.output import OutputFolder, shown
 from chaintag.model.run_options import anchored, in_memory
@@ -17,14 +18,14 @@ from chaintag.model.storage import INFO_FILE
 
 if TYPE_CHECKING:
     from chaintag.glove import Vectors
+    from chaintag.model.plan import Plan
 
 _HASHED_ROWS = 50_000  # spread over a vector file, which may hold gigabytes
 
 
-def run_record(
-    given: Mapping[str, Any], settings: Mapping[str, Any], inputs: dict[str, str]
-) -> dict[str, Any]:
+def run_record(plan: Plan, inputs: dict[str, str]) -> dict[str, Any]:
     """The options, to repeat them from any directory, and all that decides the model, to compare it."""
+    given, settings = plan.given, plan.deciding_settings
     unrepeatable = list(in_memory(given))
     left_out = {"output", "resume", *unrepeatable}
     options = {name: value for name, value in anchored(given, Path.cwd()).items() if name not in left_out}
@@ -32,7 +33,7 @@ def run_record(
     return json.loads(json.dumps(record, default=lambda scalar: scalar.item()))
 
 
-def input_digests(splits: Splits, vectors: list[Vectors], init_from: str | None) -> dict[str, str]:
+def input_digests(plan: Plan, splits: Splits, vectors: list[Vectors]) -> dict[str, str]:
     """By contents and not by path, so that files may move between the two halves of a run."""
     digests = {f"the {name} data": content_digest(corpus) for name, corpus in splits.by_name().items()}
     digest = hashlib.sha256()
@@ -41,8 +42,10 @@ def input_digests(splits: Splits, vectors: list[Vectors], init_from: str | None)
         for row in each.matrix[:: len(each.words) // _HASHED_ROWS + 1]:
             digest.update(row.tobytes())
     digests["the word vectors"] = digest.hexdigest()
-    if init_from is not None:
-        described = (Path(init_from).expanduser() / INFO_FILE).read_bytes()
+    for name, files in plan.files.items():
+        digests[f"the files of {flag(name)}"] = " ".join(map(fingerprint, files))
+    if plan.options.init_from is not None:
+        described = (Path(plan.options.init_from).expanduser() / INFO_FILE).read_bytes()
         digests["the model of --init-from"] = hashlib.sha256(described).hexdigest()
     return digests
 

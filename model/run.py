@@ -52,7 +52,7 @@ def train_and_save(keywords: Mapping[str, Any]) -> tuple[Tagger, Plan]:
             base=plan.base,
         )
         job = _make_job(plan, splits, folder)
-        inputs = resuming.input_digests(splits, job.vectors, plan.options.init_from)
+        inputs = resuming.input_digests(plan, splits, job.vectors)
         if before is not None:
             resuming.check_same_inputs(before["inputs"], inputs, folder)
             log.info(f"Resuming the run in {shown(folder.partial)}/.")
@@ -93,7 +93,7 @@ def _load_vectors(plan: Plan, splits: Splits) -> list[Vectors]:
 
 
 def _begin(plan: Plan, inputs: dict[str, str], folder: OutputFolder) -> None:
-    record = resuming.run_record(plan.given, plan.deciding_settings, inputs)
+    record = resuming.run_record(plan, inputs)
     moved_to = folder.clear_partial()
     base = record["options"].get("init_from")
     if moved_to and base and Path(base).resolve() == folder.partial:

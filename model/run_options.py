@@ -10,7 +10,7 @@ from typing import Any
 from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import read_text
 from chaintag.errors import ChaintagError, FileError
-from chaintag.model.families import NEURAL, TAGGERS, tagger_settings, taggers_by_setting
+from chaintag.model.families import NEURAL, TAGGERS, file_settings, tagger_settings, taggers_by_setting
 from chaintag.model.settings import checked, flag, setting, settings_of, suggestion
 
 SPLITS = ("train", "dev", "test")
@@ -85,19 +85,20 @@ def gather(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def anchored(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The options with absolute paths, where relative ones count from `folder`."""
+    paths = (*_PATHS, *file_settings())
 
     def anchor(name: str, value: Any) -> Any:
-        if name == "vectors" and isinstance(value, list):
+        if name in ("vectors", *file_settings()) and isinstance(value, list):
             return [item if item == NO_VECTORS else anchor(name, item) for item in value]
         if not isinstance(value, str) or value in ("", "-"):
             return value
         path = folder.absolute() / Path(value).expanduser()
         # A vector file may lie inside an archive, so a folder in the value also marks a path.
-        is_path = name in _PATHS or os.path.isfile(path) or (name == "vectors" and os.sep in value)
+        is_path = name in paths or os.path.isfile(path) or (name == "vectors" and os.sep in value)
         return str(path) if is_path else value
 
     return {
-        name: anchor(name, value) if name in _PATHS + _NAMES_OR_PATHS else value
+        name: anchor(name, value) if name in paths + _NAMES_OR_PATHS else value
         for name, value in given.items()
     }
 
@@ -134,16 +135,17 @@ def not_for_tagger(name: str, tagger: str, owners: str) -> ChaintagError:
 
 
 def _normalized(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Paths as strings, `vectors` as a list, and nothing for `None`."""
+    """Paths as strings, one file as a list of files, and nothing for `None`."""
 
     def text(value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     options = {name: text(value) for name, value in given.items() if value is not None}
-    if (vectors := options.get("vectors")) is not None:
-        options["vectors"] = list(map(text, vectors)) if isinstance(vectors, list | tuple) else [vectors]
-        if not all(isinstance(item, str) for item in options["vectors"]):
-            raise ChaintagError(f'--vectors takes names, paths or "none", not {vectors!r}.')
+    for name in options.keys() & {"vectors", *file_settings()}:
+        value = options[name]
+        options[name] = list(map(text, value)) if isinstance(value, list | tuple) else [value]
+        if not all(isinstance(item, str) for item in options[name]):
+            raise ChaintagError(f"{flag(name)} takes names or paths, not {value!r:.80}.")
     for name in (*_PATHS, "config"):
         if isinstance(options.get(name), str) and not options[name]:
             raise ChaintagError(f"{flag(name)} is empty. Give a path.")

@@ -1,6 +1,7 @@
 """Checks of settings against the dataclasses that declare them.
 
-A field's annotation gives its type, and its metadata may hold `help`, `metavar`, `choices`, `min`, `max`.
+A field's annotation gives its type, and its metadata may hold `help`, `metavar`, `choices`, `min`, `max`,
+and `files=True` for a list of files that training reads.
 """
 
 import difflib
@@ -105,9 +106,9 @@ def _as_declared(setting: Setting, value: Any) -> Any:
         return value
     if type(value) is int and float in setting.kinds:
         return float(value)
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | str):
         for kind in {list, tuple}.intersection(setting.kinds):
-            return kind(value)
+            return kind([value] if isinstance(value, str) else value)
     expected = " or ".join(
         _TYPE_NAMES.get(kind, "a list") for kind in setting.kinds if kind is not types.NoneType
     )

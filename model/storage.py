@@ -111,6 +111,10 @@ def _parse_info(folder: Path, record: dict[str, Any]) -> ModelInfo:
         raise _broken(folder, f"in {INFO_FILE}, {str(error).strip('-.')}") from error
     if info.tagger not in TAGGERS:
         raise _broken(folder, f"{INFO_FILE} names an unknown tagger, {info.tagger!r}")
+    if not all(isinstance(label, str) for label in info.labels) or isinstance(record["labels"], str):
+        raise _broken(folder, f"the labels in {INFO_FILE} are not a list of tags")
+    if not all(isinstance(entry, dict) for entry in [*info.data.values(), *info.history]):
+        raise _broken(folder, f"the record of the training run in {INFO_FILE} is malformed")
     if info.temperature <= 0:
         raise _broken(folder, f"{INFO_FILE} has a temperature of {info.temperature}")
     return info

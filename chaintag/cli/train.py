@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import logging
 import shlex
+import sys
 from dataclasses import MISSING
 from typing import TYPE_CHECKING, Any
 
@@ -72,8 +73,8 @@ def _add_flag(parser: Any, declared: list[Setting], help: str) -> None:
         how = {"nargs": "?", "const": True, "metavar": metavar}
     elif bool in kinds:
         how = {"action": argparse.BooleanOptionalAction}
-    elif tuple in kinds:
-        how = {"action": "append", "metavar": metavar}
+    elif list in kinds or tuple in kinds:
+        how = {"action": "extend", "nargs": "+", "metavar": metavar or "TEXT"}
     else:
         how = {"type": kinds[0], "metavar": metavar or _METAVARS[kinds[0]]}
     parser.add_argument(flag(declared[0].name), default=None, help=help.replace("%", "%%"), **how)
@@ -94,14 +95,13 @@ def _score_line(scores: dict[str, Any]) -> str:
 
 
 def _show_example(tagger: Tagger, output: str) -> None:
-    tokens = EXAMPLE.split()
-    tags = tagger.tag([tokens])[0]
-    widths = [max(map(len, pair)) for pair in zip(tokens, tags, strict=True)]
+    from chaintag.cli.tag_formats import Writer
+
     print()
-    for row in (tokens, tags):
-        print(" ".join(map(str.ljust, row, widths)).rstrip(), flush=True)
+    Writer("aligned").write(tagger.annotate([[EXAMPLE.split()]])[0])
+    sys.stdout.flush()
     log.info(
-        "\nThat was the small built-in sample. For real data:\n"
+        "That was the small built-in sample. For real data:\n"
         "  python train.py --train train.conll --dev dev.conll --test test.conll\n"
         "  python train.py --dataset wnut17\n"
         f"To try this model:\n  python evaluate.py --model {shlex.quote(output)} --interactive"

@@ -10,6 +10,10 @@ from tests.runs.fakes import contents, sentences, write_corpus
 TRAIN = "train --train train.txt --test test.txt --vectors vectors.txt --epochs 4 --seed 3"
 
 
+def press_ctrl_c(*arguments):
+    raise KeyboardInterrupt
+
+
 @pytest.fixture
 def interrupted(cli, fake):
     fake.stop_after = 2
@@ -32,10 +36,7 @@ def test_ctrl_c_leaves_the_best_model_beside_the_old_one(cli, fake, workspace):
 
 @pytest.mark.parametrize(("module", "step"), [(training, "fit_temperature"), (run, "score_corpus")])
 def test_ctrl_c_after_the_last_epoch_keeps_the_model(cli, monkeypatch, module, step):
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(module, step, interrupt)
+    monkeypatch.setattr(module, step, press_ctrl_c)
     cli("train --train train.txt --tagger baseline", status=130)
     assert chaintag.load("saved.partial").tag([["Ada"]]) == [["B-PER"]]
 
@@ -85,6 +86,19 @@ def test_resume_refuses_changed_files(refused, interrupted, workspace):
 def test_resume_refuses_a_damaged_record(refused, interrupted, workspace, text):
     (workspace / "saved.partial/run.json").write_text(text)
     assert "run.json is damaged" in refused("train --resume")
+
+
+def test_the_files_of_settings_count_by_contents(cli, refused, monkeypatch, workspace):
+    (workspace / "project").mkdir()
+    (workspace / "project/places.txt").write_text("Oslo\n")
+    (workspace / "project/run.toml").write_text("tagger = 'crf'\nword-lists = 'places.txt'")
+    with monkeypatch.context() as patch:
+        patch.setattr(run, "score_corpus", press_ctrl_c)
+        cli("train --train train.txt --config project/run.toml", status=130)
+    (workspace / "project/places.txt").write_text("Lima\n")
+    assert "--word-lists changed" in refused("train --resume")
+    (workspace / "places.txt").write_text("Oslo\n")
+    cli("train --resume --word-lists places.txt")
 
 
 def test_data_in_memory_is_passed_again(fake):

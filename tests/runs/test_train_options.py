@@ -90,7 +90,7 @@ def test_options_that_would_do_nothing_or_clash_are_refused(refused, fake, optio
 def test_the_sample_run(cli, fake):
     result = cli("train")
     assert fake.jobs[0].vectors == [] and "learned from nothing" in result.err
-    tokens, tags = (line.split() for line in result.out.splitlines()[-2:])
+    tokens, tags = (line.split() for line in result.out.strip().splitlines()[-2:])
     assert tags == chaintag.load("saved").tag([tokens])[0]
     assert "python train.py --train" in result.err
     assert "the built-in sample" in cli("evaluate --model saved").err
