@@ -80,14 +80,19 @@ class OutputFolder:
         """Keep other runs away. The system frees the lock of a process that was killed."""
         from filelock import FileLock, Timeout
 
-        self.path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path.with_name(f".{self.path.name}.lock"))
         try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             lock.acquire(blocking=False)
         except Timeout:
             raise ChaintagError(
                 f"Another run is training into {shown(self.path)}. Wait for it, or give another --output."
             ) from None
+        except OSError as error:
+            cause = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
+            raise ChaintagError(
+                f"Cannot write in the folder {self.path.parent}: {cause}. Give another --output."
+            ) from error
         try:
             yield
         finally:

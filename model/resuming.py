@@ -50,7 +50,11 @@ def input_digests(plan: Plan, splits: Splits, vectors: list[Vectors]) -> dict[st
     return digests
 
 
-def resumed_options(before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def resumed_options(
+    before: Mapping[str, Any], given: Mapping[str, Any], folder: OutputFolder
+) -> dict[str, Any]:
+    if "tagger" in given:  # before the remembered settings are refused as another tagger's
+        check_same_settings({"tagger": before["settings"].get("tagger")}, {"tagger": given["tagger"]}, folder)
     for name in before["in_memory"]:
         if name not in given:
             raise ChaintagError(
@@ -61,7 +65,7 @@ def resumed_options(before: Mapping[str, Any], given: Mapping[str, Any]) -> dict
 
 
 def check_same_settings(before: Mapping[str, Any], now: Mapping[str, Any], folder: OutputFolder) -> None:
-    for name in ("tagger", *before, *now):
+    for name in (*before, *now):
         if before.get(name) != now.get(name):
             raise _cannot_resume(folder, f"it has {flag(name)} {before.get(name)}, not {now.get(name)}")
 

@@ -36,7 +36,7 @@ def train_and_save(keywords: Mapping[str, Any]) -> tuple[Tagger, Plan]:
     folder = OutputFolder(options.output)
     before = folder.unfinished_run() if options.resume else None
     if before is not None:
-        given = resuming.resumed_options(before, given)
+        given = resuming.resumed_options(before, given, folder)
     plan = make_plan(given, folder)
     if before is not None:
         resuming.check_same_settings(before["settings"], plan.deciding_settings, folder)
