@@ -8,6 +8,7 @@ from itertools import pairwise
 from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus, Sentence
 from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
 from chaintag.data_utils.limits import MAX_LABELS, MAX_TOKEN_CHARACTERS
+from chaintag.data_utils.numbered_tags import names_for_numbers
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.schemes import convert, may_follow, split_tag
 from chaintag.data_utils.spelling import entity_spellings, holds_several_tags
@@ -22,6 +23,7 @@ def standardize(parts: list[RawCorpus], options: ReadOptions) -> str:
     for part in parts:
         _clean_tokens(part)
         _replace(part.tags, {tag: tag.strip() for tag in set(part.tags)})
+        _replace(part.tags, names_for_numbers(part, options))
         _check_tags(part)
     counts: Counter[str] = Counter()
     for part in parts:

@@ -7,6 +7,7 @@ from chaintag.errors import ChaintagError
 FORMATS = ("columns", "conllu", "conll2012", "slash", "csv", "json")
 TOKENIZERS = ("default", "whitespace", "characters")
 TAG_KINDS = ("entities", "plain")
+TAGSETS = ("universal",)
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,14 @@ class ReadOptions:
     tokenizer: str = "default"
     input_format: str | None = None
     tags_as: str | None = None
+    tagset: str | None = None
 
     def __post_init__(self) -> None:
         for option, value, choices in (
             ("--tokenizer", self.tokenizer, TOKENIZERS),
             ("--input-format", self.input_format or FORMATS[0], FORMATS),
             ("--tags-as", self.tags_as or TAG_KINDS[0], TAG_KINDS),
+            ("--tagset", self.tagset or TAGSETS[0], TAGSETS),
         ):
             if value not in choices:
                 raise ChaintagError(f"{option} is one of {', '.join(choices)}, not {value!r}.")

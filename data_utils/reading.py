@@ -1,26 +1,82 @@
-"""The one way in for tagged data, in any format."""
+"""The one way in for tagged data: finds each file's format from its content, and reads it."""
+
+import os
+from pathlib import Path
+from typing import Any
 
 from chaintag.data_utils.assembling import assemble, standardize
 from chaintag.data_utils.corpus import Corpus
-from chaintag.data_utils.formats.columns import read_columns
+from chaintag.data_utils.formats import columns, memory, records, sentence_lines, spreadsheets, treebanks
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.options import ReadOptions
-from chaintag.data_utils.sources import corpus_files, fingerprint, read_text, split_lines
-import os
+from chaintag.data_utils.sources import (
+    corpus_files,
+    display_name,
+    fingerprint,
+    parallel_files,
+    read_text,
+    split_lines,
+)
+from chaintag.errors import FileError
 
-__all__ = ["ReadOptions", "fingerprint", "read_corpus"]
+__all__ = ["ReadOptions", "fingerprint", "read_corpus", "read_with_parts"]
+
+_LINE_READERS = {
+    "columns": columns.read_columns,
+    "conllu": treebanks.read_conllu,
+    "conll2012": treebanks.read_conll2012,
+    "slash": sentence_lines.read_joined,
+    "csv": spreadsheets.read_sheet,
+}
 
 
-def read_corpus(source, options=ReadOptions()):
-    if isinstance(source, Corpus):
-        return source
+def read_corpus(source: Any, options: ReadOptions | None = None) -> Corpus:
+    """Read a file, a folder, `-` for stdin, or `(tokens, tags)` pairs. A `Corpus` passes through.
+
+    What the reader chose or left out is in the result's `notes`, for the caller to show.
+    """
+    return source if isinstance(source, Corpus) else read_with_parts(source, options or ReadOptions())[0]
+
+
+def read_with_parts(source: Any, options: ReadOptions) -> tuple[Corpus, list[RawCorpus]]:
+    """The corpus, and each file's tokens with their lines and with tags in the file's own scheme."""
     if isinstance(source, str | os.PathLike):
-        parts = [
-            read_columns(split_lines(read_text(path, options.encoding), str(path)), str(path), options)
-            for path in corpus_files(source)
-        ]
+        name = display_name(Path(source))
+        parts = [_read_file(path, options) for path in corpus_files(source)]
     else:
-        parts = [RawCorpus("the given sentences")]
-        for tokens, tags in source:
-            parts[0].add_sentence(tokens, tags, 0)
-    return assemble(parts, standardize(parts, options))
+        name, parts = memory.NAME, [memory.read_pairs(source)]
+    if not any(part.tokens for part in parts):
+        found = "; ".join(note for part in parts for note in part.notes) or "it is empty"
+        raise FileError(name, None, f"no tagged sentence: {found}. Give data with words and their tags.")
+    corpus = assemble(parts, standardize(parts, options))
+    if options.tagset:
+        from chaintag.data_utils.tagsets import to_universal
+
+        corpus = to_universal(corpus)
+    return corpus, parts
+
+
+def _read_file(path: Path, options: ReadOptions) -> RawCorpus:
+    if (pair := parallel_files(path)) and not options.input_format:
+        words, tags = (split_lines(read_text(file, options.encoding), str(file)) for file in pair)
+        return sentence_lines.read_parallel(words, tags, *map(str, pair))
+    text, name = read_text(path, options.encoding), display_name(path)
+    if not text or text.isspace():
+        return RawCorpus(name)
+    looks_like_json = records.JSON_START.match(text) or {".json", ".jsonl"} & set(path.suffixes[-2:])
+    if options.input_format == "json" or (looks_like_json and not options.input_format):
+        return records.read_records(text, name, options)
+    lines = split_lines(text, name)
+    del text  # the lines are a second copy
+    return _LINE_READERS[options.input_format or _line_format(lines)](lines, name, options)
+
+
+def _line_format(lines: list[str]) -> str:
+    if any(line.startswith(treebanks.CONLL2012_START) for line in lines[: columns.MAX_TITLE_LINES]):
+        return "conll2012"
+    layout = columns.Layout(lines)
+    if treebanks.is_conllu(layout):
+        return "conllu"
+    if spreadsheets.find_sheet(lines):
+        return "csv"
+    return "slash" if sentence_lines.find_joiner(lines) else "columns"

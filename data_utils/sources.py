@@ -1,4 +1,4 @@
-"""From a path, a folder or stdin to text."""
+"""From a path, a folder or stdin to text, and back."""
 
 import codecs
 import gzip
@@ -7,7 +7,9 @@ import os
 import re
 import sys
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from chaintag.data_utils.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS
 from chaintag.errors import ChaintagError, FileError
@@ -101,6 +103,25 @@ def split_lines(text: str, name: str) -> list[str]:
         message = f"over the limit of {MAX_LINE_CHARACTERS:,} characters a line. Are line breaks missing?"
         raise FileError(name, lines.index(longest) + 1, message)
     return lines
+
+
+def write_files(texts: dict[Path, str]) -> None:
+    """Write UTF-8, compressed for `.gz`. No file is replaced until all are whole."""
+    with ExitStack() as cleanup:
+        drafts = {}
+        for path, text in texts.items():
+            content = gzip.compress(text.encode(), mtime=0) if path.suffix.lower() == ".gz" else text.encode()
+            if path.exists() and not path.is_file():
+                path.write_bytes(content)  # a pipe or a device
+                continue
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            drafts[target] = Path(cleanup.enter_context(TemporaryDirectory(dir=target.parent)), "draft")
+            drafts[target].write_bytes(content)
+            if target.exists():
+                drafts[target].chmod(target.stat().st_mode)
+        for target, draft in drafts.items():
+            draft.replace(target)
 
 
 def fingerprint(source: str | os.PathLike[str]) -> str:

@@ -144,7 +144,7 @@ def _line_ends_sentence(gap: str, sentence: list[Token], following: Token, token
     if not breaks or not sentence:
         return False
     last = sentence[-1]
-    if breaks > 1 or tokenizer != "default" or last.text[-1] in ".!?" and not last.text[0].isalpha():
+    if breaks > 1 or tokenizer != "default" or (last.text[-1] in ".!?" and not last.text[0].isalpha()):
         return True
     return not (
         following.text[0].islower() or last.text == "," or last.end - sentence[0].start >= _WRAPPED_LINE

@@ -14,6 +14,7 @@ from chaintag.errors import FileError
 DOCSTART = "-DOCSTART-"
 NEWDOC = re.compile(r"#\s*newdoc\b(?!\t)")
 BLANKS = " \t"  # `str.split` and `str.strip` would also take no-break spaces and U+0085
+WORD_PART = re.compile(r"\d+[-.]\d+")  # the id of a multiword range or an empty node
 MAX_TITLE_LINES = 8
 _METADATA = re.compile(r"#\s*[\w.-]+( id)? = |# (newdoc|newpar)\b")
 
@@ -48,14 +49,15 @@ class Layout:
         aligned = blank_rows > tab_rows and (2 * tab_rows < len(sample) or blank_width < tab_width)
         self.separator = "\t" if tab_rows and not aligned and not spaced else " "
         self.width, rows = (tab_width, by_tabs) if self.separator == "\t" else (blank_width, by_blanks)
-        rows = [row for row in rows if len(row) == self.width]
+        self.rows = rows = [row for row in rows if len(row) == self.width]
         self.last_cells = Counter(row[-1].strip(" ") for row in rows)
         self.entity_columns = [
             index
             for index, cells in enumerate(zip(*rows, strict=True))
             if 2 * sum(looks_like_entity_tag(cell.strip(" ")) for cell in cells) > len(rows)
         ]
-        self.numbered = self.width > 2 and 10 * sum(row[0].isdigit() for row in rows) > 9 * len(rows)
+        ids = [row[0] for row in rows if not WORD_PART.fullmatch(row[0])]
+        self.numbered = self.width > 2 and 10 * sum(map(str.isdigit, ids)) > 9 * len(ids)
 
     def split(self, line: str) -> list[str]:
         return line.split("\t") if self.separator == "\t" and "\t" in line else split_on_blanks(line)
@@ -151,7 +153,7 @@ def read_columns(lines: list[str], file: str, options: ReadOptions) -> RawCorpus
     if skipped:
         first = next(line for line in lines if line.strip())
         table.raw.notes.append(f"took the top {counted(skipped, 'line')} for a heading: {excerpt(first)}")
-    separator, width = layout.separator, layout.width
+    separator, width, numbered = layout.separator, layout.width, layout.numbered
     rows: list[list[str]] = []
     numbers: list[int] = []
     for number, line in enumerate(islice(lines, skipped, None), skipped + 1):
@@ -176,12 +178,15 @@ def read_columns(lines: list[str], file: str, options: ReadOptions) -> RawCorpus
             if mended is None:
                 raise FileError(file, number, layout.complaint(line))
             cells = mended
+        if numbered and WORD_PART.fullmatch(cells[0]):
+            continue
         if cells != names:  # files joined end to end repeat their header
             rows.append(cells)
             numbers.append(number)
     table.add_sentence(rows, numbers)
     if separator == "\t":
         table.unquote()
+    table.split_by_numbers()
     raw = table.select(options)
     table.require_sentence_breaks("Put an empty line after each sentence.")
     return raw

@@ -40,6 +40,10 @@ class RawCorpus:
         self.tokens.extend(map(intern, tokens))
         self.tags.extend(map(intern, tags))
 
+    def add_token(self, token: str, tag: str) -> None:
+        self.tokens.append(intern(token))
+        self.tags.append(intern(tag))
+
     def sentence_bounds(self) -> Iterator[tuple[int, int]]:
         return zip([0, *self.sentence_ends], self.sentence_ends, strict=False)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from sys import intern
 
 from chaintag.data_utils.formats.raw import RawCorpus, excerpt
@@ -57,26 +58,45 @@ class Table:
                 bare = {cell: match[1].replace('""', '"') for cell, match in quoted.items() if match}
                 column[:] = [bare.get(cell, cell) for cell in column]
 
-    def select(self, options: ReadOptions, default_tags: int | None = None) -> RawCorpus:
+    def select(
+        self, options: ReadOptions, default_tags: int | None = None, default_words: int | None = None
+    ) -> RawCorpus:
         """Choose the two columns, and say which."""
         raw = self.raw
         if not raw.lines:
             return raw
-        words = self._given(options.word_column, "--word-column")
-        tags = self._given(options.column, "--column")
+        words = (
+            default_words if options.word_column is None else self.find(options.word_column, "--word-column")
+        )
+        tags = default_tags if options.column is None else self.find(options.column, "--column")
         if tags is None:
-            tags = self._tag_column(words) if default_tags is None else default_tags
+            tags = self._tag_column(words)
         if words is None:
             words = self._word_column(tags)
         if words == tags:
-            message = f"{self._describe(tags)} cannot be both words and tags. See --column and --word-column."
+            message = f"{self.describe(tags)} cannot be both words and tags. See --column and --word-column."
             raise FileError(raw.file, None, message)
         raw.tokens, raw.tags = self.columns[words], self.columns[tags]
         if options.column is None and options.word_column is None:
             self._refuse_swapped(words, tags)
-        raw.notes.insert(0, f"words from {self._describe(words)}, tags from {self._describe(tags)}")
+            self._refuse_whole_sentences()
+        raw.notes.insert(0, f"words from {self.describe(words)}, tags from {self.describe(tags)}")
         self._strip_language_prefix()
         return raw
+
+    def split_by_numbers(self) -> None:
+        """Where nothing else parts the sentences, follow a first column that numbers them or their tokens."""
+        first = self.columns[0]
+        if len(self.columns) < 3 or len(self.raw.sentence_ends) != 1:
+            return
+        if not all(re.fullmatch("[0-9]{0,12}", cell) for cell in first) or not first[0]:
+            return
+        numbers = list(accumulate(first, lambda previous, cell: cell or previous))
+        steps = [int(following) - int(number) for number, following in pairwise(numbers)]
+        step_inside = 0 if 2 * steps.count(0) >= len(steps) else 1
+        if 2 * steps.count(step_inside) >= len(steps):
+            ends = [end for end, step in enumerate(steps, 1) if (step < 1 if step_inside else step)]
+            self.raw.sentence_ends = [*ends, len(first)]
 
     def require_sentence_breaks(self, fix: str) -> None:
         """Refuse running text that came as one sentence a document."""
@@ -90,14 +110,13 @@ class Table:
                 inner[0], f"a sentence seems to end here, but there are no sentence breaks. {fix}"
             )
 
-    def _describe(self, index: int) -> str:
+    def describe(self, index: int) -> str:
         return f"column {index + 1}" + (
             f" ({self.names[index]})" if any(self.names[index : index + 1]) else ""
         )
 
-    def _given(self, choice: int | str | None, option: str) -> int | None:
-        if choice is None:
-            return None
+    def find(self, choice: int | str, option: str) -> int:
+        """The index of the column that a user chose."""
         numbers = [str(number + 1) for number in range(len(self.columns))]
         if str(choice) in numbers:
             return int(choice) - 1
@@ -164,10 +183,16 @@ class Table:
         tag_count = len(set(self.raw.tags))
         if tag_count > 30 and tag_count > 2 * len(set(self.raw.tokens)) and not self._entity_types(tags):
             message = (
-                f"{self._describe(tags)} has {tag_count:,} different values, such as {excerpt(self.raw.tags[0])}, "
-                f"and looks more like words than {self._describe(words)} does. "
+                f"{self.describe(tags)} has {tag_count:,} different values, such as {excerpt(self.raw.tags[0])}, "
+                f"and looks more like words than {self.describe(words)} does. "
                 "Say which is which with --word-column and --column."
             )
+            raise self.raw.error_at(0, message)
+
+    def _refuse_whole_sentences(self) -> None:
+        sample = self.raw.tokens[:100]
+        if 2 * sum(token.strip(" ").count(" ") > 1 for token in sample) > len(sample):
+            message = f"{excerpt(sample[0])} is a sentence, not a token. Write one token a row, with its tag."
             raise self.raw.error_at(0, message)
 
     def _strip_language_prefix(self) -> None:

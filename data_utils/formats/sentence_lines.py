@@ -1,0 +1,74 @@
+"""Formats with one sentence a line: `word/TAG` items, and parallel files of words and tags."""
+
+import re
+from itertools import pairwise, zip_longest
+
+from chaintag.data_utils.formats.columns import sample_rows, split_on_blanks
+from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
+from chaintag.data_utils.formats.table import Table
+from chaintag.data_utils.options import ReadOptions
+from chaintag.errors import FileError
+
+
+def find_joiner(lines: list[str]) -> str | None:
+    """The character that joins most words to their tags: `/`, or else `|` or `_`."""
+    sample = sample_rows(lines, 50) or lines[:50]
+    items = [item for line in sample for item in split_on_blanks(line[:10_000])]
+    for joiner in "/|_":
+        if 3 * sum(joiner in item[1:-1] for item in items) > 2 * len(items):
+            return joiner
+    return None
+
+
+def read_joined(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
+    """The tag follows the last joiner, so `1-1/2/cd` is the word `1-1/2`."""
+    joiner = find_joiner(lines) or "/"
+    is_comment = re.compile(rf"#[^ \t{re.escape(joiner)}]*([ \t]|$)").match
+    numbered = [
+        (number, line) for number, line in enumerate(lines, 1) if line.strip() and not is_comment(line)
+    ]
+    title = numbered.pop(0)[1] if len(numbered) > 1 and _is_title(numbered[0][1], joiner) else None
+    first_items = [item for _, line in numbered[:200] for item in split_on_blanks(line)]
+    # `word/POS/chunk` has more fields, in every item.
+    cuts = max(1, min(item.count(joiner) for item in first_items)) if len(first_items) >= 10 else 1
+    table = Table(file, cuts + 1)
+    for number, line in numbered:
+        rows = [item.rsplit(joiner, cuts) for item in split_on_blanks(line)]
+        if min(map(len, rows)) <= cuts:
+            item = joiner.join(min(rows, key=len))
+            message = (
+                f"the tag of {excerpt(item)} is missing. Write word{joiner}TAG, or word{joiner}? without one."
+            )
+            raise FileError(file, number, message)
+        table.add_sentence(rows, [number] * len(rows))
+    _join_single_items(table.raw)
+    raw = table.select(options, default_tags=1 if cuts == 1 else None, default_words=0)
+    if cuts == 1:
+        raw.notes = [f"one sentence a line, as word{joiner}TAG"]
+    if title:
+        raw.notes.append(f"took the top line for a heading: {excerpt(title)}")
+    return raw
+
+
+def _is_title(line: str, joiner: str) -> bool:
+    items = split_on_blanks(line)
+    return 3 * sum(joiner in item for item in items) < len(items)
+
+
+def _join_single_items(raw: RawCorpus) -> None:
+    """With one item a line and empty lines between groups of them, the groups are the sentences."""
+    if len(raw.sentence_ends) == len(raw.lines):
+        ends = [end for end, (line, following) in enumerate(pairwise(raw.lines), 1) if following > line + 1]
+        if ends:
+            raw.sentence_ends = [*ends, len(raw.lines)]
+
+
+def read_parallel(word_lines: list[str], tag_lines: list[str], words_file: str, tags_file: str) -> RawCorpus:
+    raw = RawCorpus(tags_file, notes=["parallel files of words and tags"])
+    for number, pair in enumerate(zip_longest(word_lines, tag_lines, fillvalue=""), 1):
+        tokens, tags = map(split_on_blanks, pair)
+        if len(tokens) != len(tags):
+            message = f"{counted(len(tags), 'tag')} for the {counted(len(tokens), 'word')} on this line"
+            raise FileError(tags_file, number, f"{message} of {words_file}. Give each word one tag.")
+        raw.add_sentence(tokens, tags, number)
+    return raw

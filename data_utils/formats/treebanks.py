@@ -1,0 +1,119 @@
+"""Column formats with a fixed layout: CoNLL-U, and the CoNLL-2012 files of OntoNotes."""
+
+from collections.abc import Iterator
+
+from chaintag.data_utils.corpus import UNLABELLED, Span
+from chaintag.data_utils.formats.columns import BLANKS, NEWDOC, WORD_PART, Layout, split_on_blanks
+from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
+from chaintag.data_utils.formats.table import Table
+from chaintag.data_utils.options import ReadOptions
+from chaintag.data_utils.schemes import to_tags
+from chaintag.errors import FileError
+
+CONLLU_NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+CONLL2012_START = "#begin document"
+_CONLL2012_NAMES = (
+    "document",
+    "part",
+    "id",
+    "word",
+    "pos",
+    "parse",
+    "lemma",
+    "frameset",
+    "sense",
+    "speaker",
+    "ner",
+)
+
+
+def is_conllu(layout: Layout) -> bool:
+    """Ten numbered columns, or more where none of the further ones holds entity tags."""
+    further_tags = any(index >= len(CONLLU_NAMES) for index in layout.entity_columns)
+    has_heads = all(row[6].isdigit() or row[6] == "_" for row in layout.rows[:20] if len(row) > 6)
+    return layout.numbered and layout.width >= len(CONLLU_NAMES) and has_heads and not further_tags
+
+
+def _blocks(lines: list[str], raw: RawCorpus) -> Iterator[tuple[list[str], list[int]]]:
+    """The rows of each sentence and their line numbers. Marks the documents in `raw` on the way."""
+    rows: list[str] = []
+    numbers: list[int] = []
+    for number, line in enumerate(lines, 1):
+        if line and line[0] != "#" and not line.isspace():
+            rows.append(line)
+            numbers.append(number)
+            continue
+        is_mark = line.startswith(CONLL2012_START) or NEWDOC.match(line)
+        if rows and (is_mark or not line.strip()):
+            yield rows, numbers
+            rows, numbers = [], []
+        if is_mark:
+            raw.start_document()
+    if rows:
+        yield rows, numbers
+
+
+def read_conllu(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
+    layout = Layout(lines)
+    width = max(layout.width, len(CONLLU_NAMES))
+    table = Table(file, width, CONLLU_NAMES)
+    words = table.find(options.word_column or "form", "--word-column")
+    tags = table.find("upos" if options.column is None else options.column, "--column")
+    raw = table.raw
+    for rows, numbers in _blocks(lines, raw):
+        kept = []
+        for row, number in zip(rows, numbers, strict=True):
+            cells = row.split("\t")
+            if len(cells) != width:
+                cells = layout.split(row.strip(BLANKS))
+            if len(cells) != width:
+                message = f"{excerpt(row)} has {counted(len(cells), 'column')}, and CoNLL-U has {width}."
+                raise FileError(file, number, f"{message} Separate them by tabs, with _ for an empty one.")
+            if cells[0] == "1" and kept:
+                raise FileError(file, number, "a new sentence starts here. Put an empty line before it.")
+            if cells[0].isdigit() or not WORD_PART.fullmatch(cells[0]):
+                raw.add_token(cells[words], UNLABELLED if cells[tags] == "_" else cells[tags])
+                kept.append(number)
+        raw.end_sentence(kept)
+    if raw.tags and set(raw.tags) == {UNLABELLED}:
+        raise raw.error_at(0, f"{table.describe(tags)} is empty throughout. Choose another with --column.")
+    raw.notes.append(f"CoNLL-U, words from {table.describe(words)}, tags from {table.describe(tags)}")
+    return raw
+
+
+def read_conll2012(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
+    table = Table(file, len(_CONLL2012_NAMES), _CONLL2012_NAMES)
+    for block, numbers in _blocks(lines, table.raw):
+        rows = [split_on_blanks(row)[: len(_CONLL2012_NAMES)] for row in block]
+        for row, number in zip(rows, numbers, strict=True):
+            if len(row) < len(_CONLL2012_NAMES):
+                message = f"{counted(len(row), 'column')}, but CoNLL-2012 has its entities in column 11."
+                raise FileError(file, number, f"{message} Add the missing columns.")
+        spans = _bracketed_spans([row[-1] for row in rows], numbers, file)
+        for row, tag in zip(rows, to_tags(spans, len(rows), "iob2"), strict=True):
+            row[-1] = tag
+        table.add_sentence(rows, numbers)
+    raw = table.select(options, default_tags=len(_CONLL2012_NAMES) - 1)
+    if set(raw.tokens) == {"[WORD]"}:
+        raise raw.error_at(0, "this is a skeleton file, with [WORD] for every word. Use the *_conll files.")
+    return raw
+
+
+def _bracketed_spans(cells: list[str], numbers: list[int], file: str) -> list[Span]:
+    """Entities written as `(ORG*`, `*`, `*)`, or `(ORG)` for one token."""
+    spans = []
+    start, label = 0, ""
+    for position, cell in enumerate(cells):
+        opened = cell.strip("(*)") if cell.startswith("(") else ""
+        is_known = cell in ("*", "*)", f"({opened})", f"({opened}*", f"({opened}*)") and "(" not in opened
+        if not is_known or (opened and label) or (cell.endswith(")") and not (opened or label)):
+            message = f"{excerpt(cell)} does not fit. An entity is (ORG), or runs from (ORG* to *), unnested."
+            raise FileError(file, numbers[position], message)
+        if opened:
+            start, label = position, opened
+        if cell.endswith(")"):
+            spans.append(Span(start, position + 1, label))
+            label = ""
+    if label:
+        raise FileError(file, numbers[start], f"this {label} is never closed. Write *) on its last token.")
+    return spans

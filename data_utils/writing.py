@@ -1,0 +1,176 @@
+"""Corpora as text, in formats that `read_corpus` reads back."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from chaintag.data_utils.assembling import QUESTION_MARK_TAG
+from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus, Sentence
+from chaintag.data_utils.formats.annotations import joined_offsets
+from chaintag.data_utils.formats.columns import DOCSTART
+from chaintag.data_utils.formats.raw import excerpt
+from chaintag.data_utils.formats.spreadsheets import as_text_cell
+from chaintag.data_utils.schemes import convert, to_spans
+from chaintag.errors import ChaintagError
+
+_WHITESPACE = re.compile(r"\s")
+
+
+def prediction_lines(gold: Corpus, predicted: Sequence[Sequence[str]]) -> Iterator[str]:
+    """`token gold predicted` lines with their line ends, for conlleval. White space in a cell is `_`."""
+    for sentence, tags in zip(gold.sentences, predicted, strict=True):
+        for row in zip(sentence.tokens, sentence.tags, tags, strict=True):
+            yield " ".join(_WHITESPACE.sub("_", cell) for cell in row) + "\n"
+        yield "\n"
+
+
+def _numbered(corpus: Corpus) -> Iterator[tuple[int, bool, Sentence]]:
+    """Each sentence, after its document's number and whether a document mark goes before it."""
+    for number, document in enumerate(corpus.documents, 1):
+        for position, sentence in enumerate(document):
+            yield number, corpus.has_context and position == 0, sentence
+
+
+def _conll(corpus: Corpus) -> Iterator[str]:
+    for _, is_marked, sentence in _numbered(corpus):
+        if is_marked:
+            yield f"{DOCSTART}\t{OUTSIDE}\n\n"
+        yield "".join(f"{token}\t{tag}\n" for token, tag in zip(sentence.tokens, sentence.tags, strict=True))
+        yield "\n"
+
+
+def _conllu(corpus: Corpus) -> Iterator[str]:
+    """Tags of any kind go in the UPOS column, which is the one read by default."""
+    for number, (_, is_marked, sentence) in enumerate(_numbered(corpus), 1):
+        yield "# newdoc\n" * is_marked + f"# sent_id = {number}\n# text = {' '.join(sentence.tokens)}\n"
+        for index, (token, tag) in enumerate(zip(sentence.tokens, sentence.tags, strict=True), 1):
+            yield f"{index}\t{token}\t_\t{'_' if tag == UNLABELLED else tag}\t_\t_\t_\t_\t_\t_\n"
+        yield "\n"
+
+
+def _slash(corpus: Corpus) -> Iterator[str]:
+    for sentence in corpus.sentences:
+        yield " ".join(map("/".join, zip(sentence.tokens, sentence.tags, strict=True))) + "\n"
+
+
+def _words(corpus: Corpus) -> Iterator[str]:
+    return (" ".join(sentence.tokens) + "\n" for sentence in corpus.sentences)
+
+
+def _tags(corpus: Corpus) -> Iterator[str]:
+    return (" ".join(sentence.tags) + "\n" for sentence in corpus.sentences)
+
+
+def _jsonl(corpus: Corpus) -> Iterator[str]:
+    for document, _, sentence in _numbered(corpus):
+        record = {"tokens": sentence.tokens, "tags": sentence.tags}
+        yield json.dumps(record | ({"document": document} if corpus.has_context else {}), ensure_ascii=False)
+        yield "\n"
+
+
+def _spans(corpus: Corpus) -> Iterator[str]:
+    for document in corpus.documents:
+        words = [token for sentence in document for token in sentence.tokens]
+        offsets = joined_offsets(words, gap=1)
+        spans, sentences, first = [], [], 0
+        for sentence in document:
+            for start, end, label in to_spans(sentence.tags):
+                spans.append(
+                    {"start": offsets[first + start][0], "end": offsets[first + end - 1][1], "label": label}
+                )
+            sentences.append(
+                {"start": offsets[first][0], "end": offsets[first + len(sentence.tokens) - 1][1]}
+            )
+            first += len(sentence.tokens)
+        tokens = [
+            {"text": words[index], "start": start, "end": end, "id": index}
+            for index, (start, end) in enumerate(offsets)
+        ]
+        record = {"text": " ".join(words), "spans": spans, "tokens": tokens, "sents": sentences}
+        yield json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _sheet_rows(corpus: Corpus) -> Iterator[list[str]]:
+    skip = 0 if corpus.has_context else 1
+    yield ["document_id", "sentence_id", "word", "tag"][skip:]
+    for number, (document, _, sentence) in enumerate(_numbered(corpus), 1):
+        for token, tag in zip(sentence.tokens, sentence.tags, strict=True):
+            yield [str(document), str(number), as_text_cell(token), as_text_cell(tag)][skip:]
+
+
+def _csv(corpus: Corpus) -> Iterator[str]:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(_sheet_rows(corpus))
+    yield text.getvalue()
+
+
+def _tsv(corpus: Corpus) -> Iterator[str]:
+    return ("\t".join(row) + "\n" for row in _sheet_rows(corpus))
+
+
+@dataclass(frozen=True)
+class Format:
+    writers: tuple[Callable[[Corpus], Iterator[str]], ...]  # one for each file
+    not_in_tokens: str = ""
+    not_in_tags: str = ""
+    keeps_documents: bool = True
+
+
+OUTPUT_FORMATS = {
+    "conll": Format((_conll,), "\t\n\r\0", "\t\n\r\0"),
+    "conllu": Format((_conllu,), "\t\n\r\0", "\t\n\r\0"),
+    "slash": Format((_slash,), " \t\n\r\0", "/ \t\n\r\0", keeps_documents=False),
+    "parallel": Format((_words, _tags), " \t\n\r\0", " \t\n\r\0", keeps_documents=False),
+    "jsonl": Format((_jsonl,)),
+    "spans": Format((_spans,)),
+    "csv": Format((_csv,), "\n\r\0", "\n\r\0"),
+    "tsv": Format((_tsv,), "\t\n\r\0", "\t\n\r\0"),
+}
+
+
+def format_corpus(corpus: Corpus, output_format: str, scheme: str = "iob2", force: bool = False) -> list[str]:
+    """The text of each file of the format. Without `force`, a change to a token or a span is refused."""
+    chosen = OUTPUT_FORMATS[output_format]
+    if output_format == "spans":
+        _require_spans(corpus)
+    scheme = scheme if corpus.has_entities else PLAIN
+    documents: list[list[Sentence]] = []
+    for number, (document, _, sentence) in enumerate(_numbered(corpus), 1):
+        tags = convert(sentence.tags, scheme)
+        if output_format != "conllu":  # there, `?` would be written as no tag
+            tags = [UNLABELLED if tag == QUESTION_MARK_TAG else tag for tag in tags]
+        place = f"Sentence {number} ({excerpt(' '.join(sentence.tokens[:12]))})"
+        if scheme == "io" and not force and len(to_spans(tags)) != len(to_spans(sentence.tags)):
+            raise ChaintagError(
+                f"{place} has adjacent entities of one type, which IO would merge. "
+                "Choose another scheme, or give --force to merge them."
+            )
+        if document > len(documents):
+            documents.append([])
+        tokens = _writable(sentence.tokens, chosen.not_in_tokens, place, force)
+        documents[-1].append(Sentence(tokens, _writable(tags, chosen.not_in_tags, place, force)))
+    written = Corpus(documents, scheme)
+    return ["".join(writer(written)) for writer in chosen.writers]
+
+
+def _require_spans(corpus: Corpus) -> None:
+    if not corpus.has_entities or any(UNLABELLED in sentence.tags for sentence in corpus.sentences):
+        raise ChaintagError("Character spans hold neither plain tags nor ?. Choose jsonl or another format.")
+
+
+def _writable(values: list[str], forbidden: str, place: str, force: bool) -> list[str]:
+    joined = "".join(values)
+    found = next((character for character in forbidden if character in joined), None)
+    if found is None:
+        return values
+    if not force:
+        value = next(value for value in values if found in value)
+        raise ChaintagError(
+            f"{place} has {found!r} in {excerpt(value)}, which this format cannot hold. "
+            "Choose jsonl, or give --force to write _ in its place."
+        )
+    table = str.maketrans(dict.fromkeys(forbidden, "_"))
+    return [value.translate(table) for value in values]
