@@ -15,7 +15,6 @@ from dataclasses import MISSING
 from typing import TYPE_CHECKING, Any
 
 from chaintag.cli.read_options import add_read_options
-from chaintag.data_utils.reading import ReadOptions
 from chaintag.model.families import taggers_by_setting
 from chaintag.model.run_options import RunOptions
 from chaintag.model.settings import Setting, flag, settings_of
@@ -35,18 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         _add_flag(parser, [setting], _help(setting))
     parser.add_argument("--config", metavar="FILE.toml", help="read options from a file; flags override it")
     add_read_options(parser)
-    # None means "not given", so that a flag's default never overrides --config or --resume.
-    parser.set_defaults(**dict.fromkeys(settings_of(ReadOptions)))
 
     groups: dict[str, Any] = {}
     for by_tagger in taggers_by_setting().values():
         title = f"settings of --tagger {', '.join(by_tagger)}"
         if title not in groups:
             groups[title] = parser.add_argument_group(title)
-        helps = {tagger: _help(setting) for tagger, setting in by_tagger.items()}
-        distinct = set(helps.values())
-        text = distinct.pop() if len(distinct) == 1 else "; ".join(map(": ".join, helps.items()))
-        _add_flag(groups[title], list(by_tagger.values()), text)
+        _add_flag(groups[title], list(by_tagger.values()), _shared_help(by_tagger))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -77,6 +71,7 @@ def _add_flag(parser: Any, declared: list[Setting], help: str) -> None:
         how = {"action": "extend", "nargs": "+", "metavar": metavar or "TEXT"}
     else:
         how = {"type": kinds[0], "metavar": metavar or _METAVARS[kinds[0]]}
+    # None means "not given", so that a flag's default never overrides --config or --resume.
     parser.add_argument(flag(declared[0].name), default=None, help=help.replace("%", "%%"), **how)
 
 
@@ -85,6 +80,15 @@ def _help(setting: Setting) -> str:
     if "(default" in text or any(default is absent for absent in (None, False, MISSING)):
         return text
     return f"{text} (default: {'on' if default is True else default})"
+
+
+def _shared_help(by_tagger: dict[str, Setting]) -> str:
+    taggers_by_help: dict[str, list[str]] = {}
+    for tagger, setting in by_tagger.items():
+        taggers_by_help.setdefault(_help(setting), []).append(tagger)
+    if len(taggers_by_help) == 1:
+        return next(iter(taggers_by_help))
+    return "; ".join(f"{', '.join(taggers)}: {text}" for text, taggers in taggers_by_help.items())
 
 
 def _score_line(scores: dict[str, Any]) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from chaintag.cli.main import main
+from chaintag.download import DownloadError
 from chaintag.model import neural
 from tests.runs.fakes import FakeFamily, sentences, write_corpus
 
@@ -22,6 +23,15 @@ def workspace(tmp_path, monkeypatch):
     (tmp_path / "vectors.txt").write_text("ada 1 2\nsaw 3 4\n")
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    def download(*arguments):
+        raise DownloadError("There is no network.")
+
+    monkeypatch.setattr("chaintag.glove.catalogue.download", download)
+    monkeypatch.setattr("chaintag.data_utils.datasets.download", download)
 
 
 @pytest.fixture

@@ -47,12 +47,12 @@ def test_refusals_come_before_tensorflow(workspace):
     (workspace / "papers" / "thesis.tex").touch()
     (workspace / "bad.txt").write_text("Ada B-PER\nsaw\nOslo B-LOC\n")
     commands = [
-        "train --train train.txt --output papers",
-        "train --train train.txt --epochs 0",
-        "train --train bad.txt",
-        "train --train train.txt --test missing.txt",
+        "train --train train.txt --vectors none --output papers",
+        "train --train train.txt --vectors none --epochs 0",
+        "train --train bad.txt --vectors none",
+        "train --train train.txt --vectors none --test missing.txt",
         "train --train train.txt --vectors missing.vec",
-        "train --train train.txt --init-from papers",
+        "train --train train.txt --vectors none --init-from papers",
         "train --resume",
         "evaluate --model papers",
     ]

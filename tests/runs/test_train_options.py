@@ -107,6 +107,12 @@ def test_vectors_default_to_glove_and_their_coverage_is_shown(cli, fake, monkeyp
     assert [len(job.vectors) for job in fake.jobs] == [1, 0, 2]
 
 
+def test_without_a_network_the_message_names_the_ways_on(refused, fake, workspace):
+    message = refused("train --train train.txt")
+    assert "--vectors PATH" in message and "--vectors none" in message
+    assert not list(workspace.glob("*saved*"))
+
+
 def test_the_history_is_written(cli, fake, workspace):
     cli(f"{TRAIN} --epochs 2")
     rows = (workspace / "saved/history.csv").read_text().splitlines()
