@@ -1,0 +1,52 @@
+"""Loading word vectors: the first load against gensim, and later loads from the cache."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import Table, existing, make_parser, peak_memory_mb, pin_to_cores, timed
+
+
+def load_in_new_process(path: Path) -> None:
+    code = "import sys; from chaintag.glove import load_vectors; load_vectors(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", code, path], check=True)
+
+
+def main() -> None:
+    parser = make_parser(__doc__, data=False, vectors=True)
+    parser.add_argument("--file", default="glove.6B.100d.txt", help="a text file in the --vectors folder")
+    args = parser.parse_args()
+    path = existing(args.vectors / args.file)
+    pin_to_cores(1)
+    with path.open("rb") as file:
+        has_header = len(file.readline().split()) == 2
+        while file.read(1 << 20):  # both loaders find the file in the system's page cache
+            pass
+
+    table = Table(f"Loading {path.name}, one core; chaintag's times include starting Python")
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["CHAINTAG_CACHE"] = cache
+        first, _ = timed(lambda: load_in_new_process(path))
+        table.add("chaintag, first load", first, "s")
+        table.add("chaintag, peak memory", peak_memory_mb(children=True), "MB")
+        table.add("chaintag, later loads", timed(lambda: load_in_new_process(path), 3)[0], "s", at_most=1)
+
+        from gensim.models import KeyedVectors
+
+        from chaintag.glove import load_vectors
+
+        seconds, peer = timed(lambda: KeyedVectors.load_word2vec_format(path, no_header=not has_header))
+        table.add("gensim, load_word2vec_format", seconds, "s")
+        table.add("first load against gensim", seconds / first, "x", at_least=2)
+        ours = load_vectors(path)
+        differing = sum(
+            word not in ours.rows or bool((ours.matrix[ours.rows[word]] != peer[word]).any())
+            for word in peer.key_to_index
+        )
+        table.add("words whose vector differs from gensim's", differing, at_most=0)
+
+
+if __name__ == "__main__":
+    main()
