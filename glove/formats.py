@@ -198,7 +198,8 @@ def _binary_blocks(stream: IO[bytes], file: object, promised: int, dimension: in
         if not chunk:
             break
         data += chunk
-        words, values, position = [], [], 0
+        words: list[str] = []
+        values, position = [], 0
         while rows + len(words) < promised and 0 <= (space := data.find(b" ", position)) < len(data) - width:
             # The original tool ends each vector with a newline; gensim does not.
             words.append(data[position:space].lstrip(b"\n").decode(errors="surrogateescape"))
