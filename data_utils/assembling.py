@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import pairwise
 
 from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus, Sentence
@@ -51,12 +52,16 @@ def standardize(parts: list[RawCorpus], options: ReadOptions) -> str:
 
 
 def assemble(parts: list[RawCorpus], scheme: str) -> Corpus:
+    to_iob2 = cache(partial(_iob2_tag, scheme))
     documents: list[list[Sentence]] = []
     for part in parts:
         for start, end in part.sentence_bounds():
             if start == 0 or not part.document_starts or start in part.document_starts:
                 documents.append([])
-            documents[-1].append(Sentence(part.tokens[start:end], _to_iob2(part.tags[start:end], scheme)))
+            tags = part.tags[start:end]
+            if scheme != PLAIN:
+                tags = list(map(to_iob2, [OUTSIDE, *tags], tags))
+            documents[-1].append(Sentence(part.tokens[start:end], tags))
     return Corpus(documents, scheme, _gather_notes(parts))
 
 
@@ -176,15 +181,11 @@ def _detect_scheme(pairs: Counter[tuple[str, str]]) -> str:
     )
 
 
-def _to_iob2(tags: list[str], scheme: str) -> list[str]:
-    if scheme == PLAIN:
-        return tags
-    if scheme in ("io", "iob1") and UNLABELLED in tags:
-        tags = [
-            UNLABELLED + tag[1:] if previous == UNLABELLED and tag[0] == "I" else tag
-            for previous, tag in pairwise([OUTSIDE, *tags])
-        ]
-    return convert(tags, "iob2")
+def _iob2_tag(scheme: str, previous: str, tag: str) -> str:
+    """In every scheme, a tag and the one before it settle its IOB2 form."""
+    if scheme in ("io", "iob1") and previous == UNLABELLED and tag[0] == "I":
+        return UNLABELLED + tag[1:]
+    return convert([previous, tag], "iob2")[1]
 
 
 def _gather_notes(parts: list[RawCorpus]) -> list[str]:

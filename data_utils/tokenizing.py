@@ -25,13 +25,14 @@ _ABBREVIATIONS = (
     "Inc Corp Co Ltd Bros Dept Univ Ave Blvd Rd Jan Feb Apr Aug Sep Sept Oct Nov Dec Calif Fla "
     "vs etc approx cf Fig Vol Ph.D Sra Mme"
 )
+_ABBREVIATION = "|".join(map(re.escape, _ABBREVIATIONS.split()))
 _RUN = re.compile(rf"[^\s\ufeff\u200b\x00-\x1f]{{1,{MAX_TOKEN_CHARACTERS}}}")
 _ONE_TOKEN = re.compile(
     rf"""
       (?:\bhttps?://|\bwww\.)[!#-;=?-~]*[A-Za-z0-9/=#]
     | (?<![\w.+-])[\w.+-]{{1,64}}@\w[\w.-]{{0,200}}\w
     | (?<!\w)[@#][A-Za-z_][A-Za-z0-9_]*\b
-    | (?<![\w.])(?:(?:[A-Za-z]\.){{2,}}|[A-HJ-Z]\.|(?:{"|".join(map(re.escape, _ABBREVIATIONS.split()))})\.)(?!\w)
+    | (?<![\w.])(?:(?:[A-Za-z]\.){{2,}}|[A-HJ-Z]\.|(?:{_ABBREVIATION})\.)(?!\w)
     | \b[A-Z]{{1,3}}&[A-Z]{{1,3}}\b
     | (?<!\d)\d+(?:[:/]\d+)+ | \b(?:\d{{3}}-)?\d{{3}}-\d{{4}}\b
     | ^[:;]-?[()DP]$ | [.!?]{{2,}} | ([-*=+~<>$])\1+ | \b[eE]-mail
@@ -70,10 +71,7 @@ def split_sentences(text: str, tokenizer: str = "default") -> list[list[Token]]:
     for token in _tokens(text, _SPLITTERS[tokenizer]):
         start = token[1]
         gap = text[previous_end:start]
-        if gap != " " and gap:
-            begins = _line_ends_sentence(gap, sentence, token, tokenizer)
-        else:
-            begins = False
+        begins = gap not in ("", " ") and _line_ends_sentence(gap, sentence, token, tokenizer)
         if not begins and start in unicode_starts and sentence:
             begins = _may_end_sentence(sentence[-1].text, gap, tokenizer)
         if begins or len(sentence) == LONGEST_SENTENCE:

@@ -16,15 +16,21 @@ from chaintag.data_utils.formats.spreadsheets import as_text_cell
 from chaintag.data_utils.schemes import convert, to_spans
 from chaintag.errors import ChaintagError
 
+_FIX = "Choose jsonl, or give --force to alter it with _."
 _WHITESPACE = re.compile(r"\s")
 
 
 def prediction_lines(gold: Corpus, predicted: Sequence[Sequence[str]]) -> Iterator[str]:
-    """`token gold predicted` lines with their line ends, for conlleval. White space in a cell is `_`."""
+    """`token gold predicted` lines, without line ends, for conlleval. White space in a cell is `_`."""
     for sentence, tags in zip(gold.sentences, predicted, strict=True):
         for row in zip(sentence.tokens, sentence.tags, tags, strict=True):
-            yield " ".join(_WHITESPACE.sub("_", cell) for cell in row) + "\n"
-        yield "\n"
+            yield " ".join(_WHITESPACE.sub("_", cell) for cell in row)
+        yield ""
+
+
+def column_token(token: str) -> str:
+    """A token that reads back as one token from a tab-separated column file."""
+    return f"_{token}" if token == DOCSTART else re.sub("[\t\n\r\0]", "_", token)
 
 
 def _numbered(corpus: Corpus) -> Iterator[tuple[int, bool, Sentence]]:
@@ -151,6 +157,10 @@ def format_corpus(corpus: Corpus, output_format: str, scheme: str = "iob2", forc
         if document > len(documents):
             documents.append([])
         tokens = _writable(sentence.tokens, chosen.not_in_tokens, place, force)
+        if DOCSTART in tokens and output_format == "conll":
+            if not force:
+                raise ChaintagError(f"{place} has the document mark {DOCSTART} as a token. {_FIX}")
+            tokens = list(map(column_token, tokens))
         documents[-1].append(Sentence(tokens, _writable(tags, chosen.not_in_tags, place, force)))
     written = Corpus(documents, scheme)
     return ["".join(writer(written)) for writer in chosen.writers]
@@ -169,8 +179,7 @@ def _writable(values: list[str], forbidden: str, place: str, force: bool) -> lis
     if not force:
         value = next(value for value in values if found in value)
         raise ChaintagError(
-            f"{place} has {found!r} in {excerpt(value)}, which this format cannot hold. "
-            "Choose jsonl, or give --force to write _ in its place."
+            f"{place} has {found!r} in {excerpt(value)}, which this format cannot hold. {_FIX}"
         )
     table = str.maketrans(dict.fromkeys(forbidden, "_"))
     return [value.translate(table) for value in values]

@@ -16,6 +16,7 @@ NEWDOC = re.compile(r"#\s*newdoc\b(?!\t)")
 BLANKS = " \t"  # `str.split` and `str.strip` would also take no-break spaces and U+0085
 WORD_PART = re.compile(r"\d+[-.]\d+")  # the id of a multiword range or an empty node
 MAX_TITLE_LINES = 8
+_MARK = re.compile(f"{DOCSTART}([ \t]|$)")
 _METADATA = re.compile(r"#\s*[\w.-]+( id)? = |# (newdoc|newpar)\b")
 
 
@@ -165,7 +166,7 @@ def read_columns(lines: list[str], file: str, options: ReadOptions) -> RawCorpus
                 table.raw.start_document()
                 rows, numbers = [], []
             continue
-        is_mark = first == "-" and line.startswith(DOCSTART)
+        is_mark = first == "-" and _MARK.match(line)
         if is_mark or not line or line.isspace() or len(rows) > MAX_SENTENCE_TOKENS:
             table.add_sentence(rows, numbers)
             rows, numbers = [], []

@@ -36,6 +36,13 @@ def is_header(cells: Sequence[str]) -> bool:
     return any(map(_WORD_NAME.fullmatch, names)) and any(map(_TAG_NAME.fullmatch, names))
 
 
+def _spellings(cells: list[str]) -> dict[str, str] | None:
+    counts: Counter[str] = Counter()
+    for cell, count in Counter(cells).items():
+        counts[cell.strip(" ")] += count
+    return entity_spellings(counts) if any(counts) else None
+
+
 class Table:
     def __init__(self, file: str, width: int, names: Sequence[str] = ()) -> None:
         if width > MAX_COLUMNS:
@@ -132,10 +139,11 @@ class Table:
         return [index for index, name in enumerate(self.names) if pattern.fullmatch(plain_name(name))]
 
     def _entity_types(self, index: int) -> set[str] | None:
-        counts: Counter[str] = Counter()
-        for cell, count in Counter(self.columns[index]).items():
-            counts[cell.strip(" ")] += count
-        spellings = entity_spellings(counts) if any(counts) else None
+        """The types in a column, or `None` if it holds no entity tags."""
+        head = self.columns[index][:1000]
+        if len(set(head)) > 20 and _spellings(head) is None:
+            return None  # words and features are not worth counting to the end
+        spellings = _spellings(self.columns[index])
         return None if spellings is None else {split_tag(tag)[1] for tag in spellings.values()} - {""}
 
     def _tag_column(self, words: int | None) -> int:
@@ -155,7 +163,8 @@ class Table:
 
     def _nested_error(self, first: int, second: int, types: dict[int, set[str]]) -> FileError:
         shown = [
-            f"  --column {index + 1}: {sum(tag.upper() != 'O' for tag in self.columns[index]):,} tagged tokens; "
+            f"  --column {index + 1}: "
+            f"{sum(tag.upper() != 'O' for tag in self.columns[index]):,} tagged tokens; "
             f"types {', '.join(sorted(types[index])[:8]) or 'none'}"
             for index in (first, second)
         ]
@@ -183,7 +192,7 @@ class Table:
         tag_count = len(set(self.raw.tags))
         if tag_count > 30 and tag_count > 2 * len(set(self.raw.tokens)) and not self._entity_types(tags):
             message = (
-                f"{self.describe(tags)} has {tag_count:,} different values, such as {excerpt(self.raw.tags[0])}, "
+                f"{self.describe(tags)} has {tag_count:,} different values, "
                 f"and looks more like words than {self.describe(words)} does. "
                 "Say which is which with --word-column and --column."
             )
