@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from chaintag.data_utils.formats.annotations import joined_offsets
 from chaintag.errors import ChaintagError
 from chaintag.model.inputs import readable
 from chaintag.model.windows import cut_like, window_batches
@@ -32,9 +33,8 @@ class PlacedSentence:
     @classmethod
     def joined(cls, tokens: Sequence[str]) -> PlacedSentence:
         """Placed in the text that single spaces between them make."""
-        starts = accumulate((len(token) + 1 for token in tokens), initial=0)
-        offsets = [(start, start + len(token)) for token, start in zip(tokens, starts, strict=False)]
-        return cls(list(tokens), offsets, " ".join(tokens))
+        tokens = list(tokens)
+        return cls(tokens, joined_offsets(tokens, gap=1), " ".join(tokens))
 
     def text_between(self, start: int, end: int) -> str:
         first = self.offsets[0][0]

@@ -56,8 +56,7 @@ def _split_raw(tokenizer: str, text: str, offset: int, final: bool) -> Piece:
 
 def _split_lines(text: str, offset: int, final: bool) -> Piece:
     """A sentence a line. Only spaces and tabs part tokens, so one may hold a no-break space."""
-    settled = text.rstrip("\r")  # "\n" may follow
-    end = len(text) if final else max(settled.rfind("\n"), settled.rfind("\r")) + 1
+    end = _end_of_whole_lines(text, final)
     documents: list[list[PlacedSentence]] = [[]]
     for line in _LINE.finditer(text, 0, end):
         if line[1].strip():
@@ -68,6 +67,22 @@ def _split_lines(text: str, offset: int, final: bool) -> Piece:
         elif line[0]:
             documents.append([])
     return Piece(documents, end)
+
+
+def line_by_line(split: Splitter) -> Splitter:
+    """Each line is a document, so that one typed at a terminal is answered at once."""
+
+    def split_each(text: str, offset: int, final: bool) -> Piece:
+        end = _end_of_whole_lines(text, final)
+        lines = (split(line[0], offset + line.start(), True) for line in _LINE.finditer(text, 0, end))
+        return Piece([*(line.documents[0] for line in lines), []], end)
+
+    return split_each
+
+
+def _end_of_whole_lines(text: str, final: bool) -> int:
+    settled = text.rstrip("\r")  # "\n" may follow
+    return len(text) if final else max(settled.rfind("\n"), settled.rfind("\r")) + 1
 
 
 def read_batches(path: Path, encoding: str, split: Splitter, needs_windows: bool) -> Iterator[list[Window]]:
@@ -130,7 +145,7 @@ def _read_text(path: Path, encoding: str) -> Iterator[tuple[str, bool, bool]]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with nullcontext(sys.stdin.buffer) if str(path) == STDIN else opener(path, "rb") as opened:
         file = cast(BufferedIOBase, opened)
-        read, final = file.read if file.seekable() else file.read1, False
+        read, final = file.read1 if opener is open else file.read, False
         while not final:
             try:
                 content = read(CHUNK_BYTES)

@@ -50,6 +50,11 @@ class Evaluation(Scores):
     gold: Corpus = field(compare=False)
     predictions: list[list[str]]
 
+    def __repr__(self) -> str:
+        from chaintag.model.evaluation.summary import summarize
+
+        return summarize(self)
+
     def mistake_counts(self) -> dict[str, int]:
         return dict(Counter(mistake.kind for mistake in self.mistakes).most_common())
 

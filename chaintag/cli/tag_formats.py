@@ -1,0 +1,123 @@
+"""Tagged sentences as aligned text, CoNLL columns or JSON Lines."""
+
+import io
+import json
+import os
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from chaintag.data_utils.corpus import OUTSIDE
+from chaintag.data_utils.formats.columns import DOCSTART
+from chaintag.data_utils.schemes import convert, split_tag
+from chaintag.data_utils.writing import column_token
+from chaintag.model.annotation import TaggedSentence
+
+# Control characters would act on the terminal, and bidirectional overrides would reorder the line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_COLOURS = (31, 32, 33, 34, 35, 36)
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+class Writer:
+    """Writes to stdout. On a terminal, aligned text is wrapped and, unless NO_COLOR is set, coloured."""
+
+    def __init__(self, output_format: str, scheme: str | None = None) -> None:
+        self._format, self._scheme, self._document = output_format, scheme, 0
+        terminal = sys.stdout.isatty()
+        self._columns = shutil.get_terminal_size().columns if terminal else None
+        self._coloured = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+
+    def write(self, sentences: Sequence[TaggedSentence], document: int = 0) -> None:
+        if self._scheme:
+            sentences = [_in_scheme(sentence, self._scheme) for sentence in sentences]
+        if self._format == "aligned":
+            text = "".join(aligned(sentence, self._columns, self._coloured) for sentence in sentences)
+        elif self._format == "conll":
+            text = f"{DOCSTART}\t{OUTSIDE}\n\n" * (document != self._document) + "".join(
+                map(conll, sentences)
+            )
+        else:
+            text = "".join(map(jsonl, sentences))
+        self._document = document
+        sys.stdout.write(text)
+
+
+def _in_scheme(sentence: TaggedSentence, scheme: str) -> TaggedSentence:
+    nbest = sentence.nbest and [other._replace(tags=convert(other.tags, scheme)) for other in sentence.nbest]
+    return replace(sentence, tags=convert(sentence.tags, scheme), nbest=nbest)
+
+
+def jsonl(sentence: TaggedSentence) -> str:
+    line = _to_json(sentence.to_json())
+    if not line.isascii():  # some readers end a line at these
+        line = line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+    return line + "\n"
+
+
+def conll(sentence: TaggedSentence) -> str:
+    """Token and tag; or a column for each of the n best, under a comment with their probabilities."""
+    columns, head = [sentence.tags], ""
+    if sentence.nbest:
+        columns = [sequence.tags for sequence in sentence.nbest]
+        head = f"# probabilities = {' '.join(f'{other.probability:.4g}' for other in sentence.nbest)}\n"
+    return (
+        head
+        + "\n".join(map("\t".join, zip(map(column_token, sentence.tokens), *columns, strict=True)))
+        + "\n\n"
+    )
+
+
+def aligned(sentence: TaggedSentence, columns: int | None = None, coloured: bool = False) -> str:
+    """Tags under their words. Each of the n best has a row that starts with its probability."""
+    rows = [sentence.tokens, sentence.tags]
+    margins = ["", ""]
+    if sentence.nbest:
+        rows[1:] = [sequence.tags for sequence in sentence.nbest]
+        margins = [" " * 8, *(f"{sequence.probability:.4f}  " for sequence in sentence.nbest)]
+    text = "".join(map("".join, rows))
+    if text.isascii() and text.isprintable():
+        sizes = [list(map(len, row)) for row in rows]
+    else:
+        from wcwidth import wcswidth
+
+        rows = [[_UNPRINTABLE.sub("\ufffd", cell) for cell in row] for row in rows]
+        sizes = [list(map(wcswidth, row)) for row in rows]
+    widths = list(map(max, *sizes))
+
+    cells = []
+    for row, row_sizes, tags in zip(rows, sizes, [rows[1], *rows[1:]], strict=True):
+        shown = map(_paint, row, tags) if coloured else row
+        cells.append(
+            [cell + " " * (w - size) for cell, size, w in zip(shown, row_sizes, widths, strict=True)]
+        )
+    parts = _wrapped(widths, columns - len(margins[0])) if columns else [slice(None)]
+    lines = (
+        (margin + " ".join(row[part])).rstrip(" ")
+        for part in parts
+        for margin, row in zip(margins, cells, strict=True)
+    )
+    return "\n".join(lines) + "\n\n"
+
+
+def _wrapped(widths: list[int], room: int) -> Iterator[slice]:
+    start = used = 0
+    for index, width in enumerate(widths):
+        if index > start and used + width > room:
+            yield slice(start, index)
+            start, used = index, 0
+        used += width + 1
+    yield slice(start, None)
+
+
+def _paint(cell: str, tag: str) -> str:
+    """Each entity type, or plain tag, keeps one colour."""
+    if tag == OUTSIDE:
+        return f"\x1b[2m{cell}\x1b[0m" if cell is tag else cell
+    colour = _COLOURS[zlib.crc32((split_tag(tag)[1] or tag).encode()) % len(_COLOURS)]
+    return f"\x1b[{colour}m{cell}\x1b[0m"
