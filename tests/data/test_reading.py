@@ -1,0 +1,284 @@
+import gzip
+import io
+import json
+
+import pytest
+
+from chaintag.data_utils import sources
+from chaintag.data_utils.reading import ReadOptions, fingerprint, read_corpus
+from chaintag.errors import ChaintagError
+
+CLEAN = "Ada B-PER\nByron I-PER\nwrote O\n\nIn O\nRome B-LOC\n"
+TABS = CLEAN.replace(" ", "\t")
+EXPECTED = [(["Ada", "Byron", "wrote"], ["B-PER", "I-PER", "O"]), (["In", "Rome"], ["O", "B-LOC"])]
+SHEET = (
+    "Sentence #,Word,POS,Tag\ns1,Ada,NNP,B-PER\n,Byron,NNP,I-PER\n,wrote,VBD,O\ns2,In,IN,O\n,Rome,NNP,B-LOC\n"
+)
+CONLLU = (
+    "# newdoc id = a\n# text = don't\n1-2\tdon't\t_\t_\t_\t_\t_\t_\t_\t_\n1\tdo\tdo\tAUX\tVB\t_\t0\troot\t_\t_\n"
+    "2\tn't\tnot\tPART\tRB\t_\t1\tneg\t_\t_\n2.1\tgo\tgo\tVERB\tVB\t_\t_\t_\t_\t_\n"
+    "3\t_\t_\tSYM\t_\t_\t1\tx\t_\t_\n"
+)
+
+
+def rows(template):
+    """The expected sentences, with each token's row made from a template."""
+    return "\n".join(
+        "".join(
+            template.format(i=i, s=s, w=w, t=t) + "\n" for i, (w, t) in enumerate(zip(*pair, strict=True), 1)
+        )
+        for s, pair in enumerate(EXPECTED, 1)
+    )
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def pairs(corpus):
+    return [(sentence.tokens, sentence.tags) for sentence in corpus.sentences]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_content(content, name="data.txt", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_corpus(tmp_path / name, ReadOptions(**options))
+
+    return read_content
+
+
+LIKE_CLEAN = {
+    "spaces": CLEAN,
+    "tabs": TABS,
+    "bom": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "trailing blanks": TABS.replace("\n", " \t\n"),
+    "empty lines": "\n\n" + CLEAN.replace("\n\n", "\n\n \n\n") + "\n\n",
+    "no final newline": CLEAN.rstrip(),
+    "aligned": rows("  {w:9}{t}"),
+    "aligned by tabs": TABS.replace("Ada\t", "Ada\t\t").replace("In\t", "In\t\t"),
+    "one row with a space": TABS.replace("In\t", "In "),
+    "header": "word\ttag\n" + TABS,
+    "foreign header": "Wort Etikett\n" + CLEAN,
+    "title and header": "Names, batch 3\n\nToken\tLabel\n" + TABS,
+    "title": "My tagged corpus\n" + CLEAN,
+    "comments": "# made by me\n# text = Ada\n" + CLEAN.replace("\n\n", "\n\n# second\n"),
+    "lower case": CLEAN.replace("B-PER", "b-per")
+    .replace("I-PER", "i-per")
+    .replace("B-LOC", "b-loc")
+    .replace(" O", " o"),
+    "mixed case": CLEAN.replace("I-PER", "I-per"),
+    "suffixes": CLEAN.replace("B-PER", "PER-B").replace("I-PER", "PER-I").replace("B-LOC", "LOC-B"),
+    "underscores": CLEAN.replace("-", "_"),
+    "zero for O": CLEAN.replace(" O", " 0"),
+    "bmes": CLEAN.replace("I-PER", "E-PER").replace("B-LOC", "S-LOC"),
+    "chunks before entities": rows("{w} NN I-NP {t}"),
+    "index and remarks": rows("{i}\t{w}\t{t}\t-\tann"),
+    "tag first": rows("{t}\t{w}"),
+    "language prefix": rows("en:{w}\t{t}"),
+    "document id first": rows("doc {i} {w} {t}"),
+    "a row without its feature": rows("{w} N {t}").replace("In N", "In"),
+    "token numbers restart": rows("{i}\t{w}\t{t}").replace("\n\n", "\n"),
+    "sentence numbers": rows("{s}\t{w}\t{t}").replace("\n\n", "\n"),
+    "csv": SHEET,
+    "semicolons": "sep=;\n" + SHEET.replace(",", ";"),
+    "tsv": SHEET.replace(",", "\t"),
+    "csv with a title and empty rows": "Export,,,\n,,,\n" + SHEET + ",,,\n",
+    "csv from pandas": ",sentence_id,words,labels\n" + rows("{i},{s},{w},{t}").replace("\n\n", "\n"),
+    "csv without a header": rows("{w},{t}"),
+    "slashes": "\tAda/B-PER Byron/I-PER wrote/O\n\nIn/O Rome/B-LOC\n",
+    "slashes, a token a line": rows("{w}/{t}"),
+    "bars": "Ada|B-PER Byron|I-PER wrote|O\nIn|O Rome|B-LOC\n",
+    "json lines": jsonl(*({"tokens": tokens, "ner_tags": tags} for tokens, tags in EXPECTED)),
+    "json array": json.dumps([{"tokens": tokens, "tags": tags} for tokens, tags in EXPECTED], indent=1),
+    "ontonotes": "#begin document (a); part 000\n"
+    + rows("a/b 0 {i} {w} NN * - - - - {t} -")
+    .replace("B-PER", "(PER*")
+    .replace("I-PER", "*)")
+    .replace("B-LOC", "(LOC)")
+    .replace(" O ", " * ")
+    + "\n#end document\n",
+}
+
+
+@pytest.mark.parametrize("variant", LIKE_CLEAN)
+def test_reads_like_a_clean_file(read, variant):
+    assert pairs(read(LIKE_CLEAN[variant])) == EXPECTED
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+@pytest.mark.parametrize(
+    "token", ["#", "#tag", '"', "_", "\xa0", "\u200b", "a\x85b", "\u2028", "NA", "{", "1", "O"]
+)
+def test_odd_tokens_stay(read, token, separator):
+    corpus = read(f"{token} O\n{token} O\n\n{CLEAN}".replace(" ", separator))
+    assert pairs(corpus) == [([token, token], ["O", "O"]), *EXPECTED]
+
+
+def test_spaces_in_tokens_and_types_and_empty_tokens(read):
+    corpus = read("New York\tB-big city\n\tO\n \tO\nis\tO\n")
+    assert pairs(corpus) == [(["New York", "<empty>", "<empty>", "is"], ["B-big city", "O", "O", "O"])]
+
+
+def test_csv_keeps_missing_value_words(read):
+    corpus = read('sentence_id,word,tag\n1,NA,O\n1,null,O\n1,",",O\n1,"""",O\n')
+    assert corpus.sentences[0].tokens == ["NA", "null", ",", '"']
+
+
+@pytest.mark.parametrize(
+    "mark", ["-DOCSTART- O\n\n", "-DOCSTART- -X- O O\n", "-DOCSTART-\n", "# newdoc id = 2\n"]
+)
+def test_documents(read, mark):
+    for start in ("", mark):
+        assert [len(document) for document in read(f"{start}{CLEAN}\n{mark}{CLEAN}").documents] == [2, 2]
+    assert [len(document) for document in read(CLEAN).documents] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("tags", "scheme", "expected"),
+    [
+        ("I-X I-X B-X O I-Y", "iob1", "B-X I-X B-X O B-Y"),
+        ("I-X I-Y", "io", "B-X B-Y"),
+        ("B-X L-X U-X", "bilou", "B-X I-X B-X"),
+        ("B-X M-X E-X", "bmes", "B-X I-X I-X"),
+        ("O O O art-film art-film", "io", "O O O B-art-film I-art-film"),
+        ("B I O", "iob2", "B-ENTITY I-ENTITY O"),
+        ("np-tl in at-hl O", "plain", "np-tl in at-hl O"),
+        ("? ? ? ? ? I-X O B-X", "iob2", "? ? ? ? ? I-X O B-X"),
+        ("? I-X I-X O I-X", "io", "? ?-X I-X O B-X"),
+        ("? I-X O I-X B-X ? B-X O I-X O I-X", "iob1", "? ?-X O B-X B-X ? B-X O B-X O B-X"),
+        ("? E-X S-X", "iobes", "? I-X B-X"),
+        ("NN ? VB", "plain", "NN ? VB"),
+    ],
+)
+def test_schemes_are_found(read, tags, scheme, expected):
+    corpus = read("".join(f"w{i} N {tag}\n" for i, tag in enumerate(tags.split())))
+    assert (corpus.scheme, corpus.sentences[0].tags) == (scheme, expected.split())
+
+
+def test_question_mark_as_a_real_tag(read):
+    assert read("Why RRQ\n? ?\n").sentences[0].tags == ["RRQ", "<?>"]
+    assert read("Why ?\nnot XX\n? ?\n").sentences[0].tags == ["?", "XX", "?"]
+
+
+def test_conllu(read):
+    assert pairs(read(CONLLU)) == [(["do", "n't", "_"], ["AUX", "PART", "SYM"])]
+    assert pairs(read(CONLLU.replace("\t", " "), column="xpos")) == [(["do", "n't", "_"], ["VB", "RB", "?"])]
+
+
+def test_the_tag_follows_the_last_slash(read):
+    assert pairs(read("1-1/2/cd //in #/nn\n")) == [(["1-1/2", "/", "#"], ["cd", "in", "nn"])]
+
+
+def test_nested_columns_are_shown_and_chosen(read):
+    nested = "#\thttp://a.b\t[2009]\n1\tFC\tB-ORG\tO\n2\tBonn\tI-ORG\tB-LOC\n3\tBonn\tB-LOC\tO\n"
+    for text in (nested, nested.replace("I-ORG\tB-LOC", "I-ORG\tO")):
+        with pytest.raises(ChaintagError, match=r"(?s)--column 3: 3 tagged.*LOC, ORG.*--column 4"):
+            read(text)
+    assert pairs(read(nested, column=3)) == [(["FC", "Bonn", "Bonn"], ["B-ORG", "I-ORG", "B-LOC"])]
+
+
+def test_columns_by_name_and_number(read):
+    corpus = read(SHEET, column="pos", word_column="4")
+    assert pairs(corpus)[1] == (["O", "B-LOC"], ["IN", "NNP"])
+    assert corpus.notes == ["words from column 4 (Tag), tags from column 3 (POS)"]
+
+
+def test_integer_tags(read, tmp_path):
+    text = jsonl({"tokens": ["a", "b"], "ner_tags": [1, 0]})
+    (tmp_path / "lines").write_text("O\nB-X\n")
+    (tmp_path / "map").write_text('{"B-X": 1, "O": 0}')
+    for labels in ("O,B-X", ["O", "B-X"], str(tmp_path / "lines"), str(tmp_path / "map")):
+        assert read(text, labels=labels).sentences[0].tags == ["B-X", "O"]
+    with pytest.raises(ChaintagError, match="has no name"):
+        read(text, labels=["O"])
+
+
+REFUSED = {
+    "missing tag": (CLEAN.replace("In O", "In"), "line 5: .*tag is missing"),
+    "missing first tag": (TABS.replace("Ada\tB-PER", "Ada"), "line 1: .*tag is missing"),
+    "missing tag after a hashtag": (TABS + "#win\n", "line 7: .*tag is missing"),
+    "missing tag after chunks": (
+        rows("{w} I-NP {t}").replace("In I-NP O", "In O"),
+        "line 5: .*tag is missing",
+    ),
+    "missing csv tag": (SHEET.replace("VBD,O", "VBD,"), "line 4: the tag of 'wrote' is missing"),
+    "missing slash": ("a/b c/d\ne/f g h/i\n", "line 2: the tag of 'g'"),
+    "no prefix": (CLEAN.replace("B-LOC", "LOC"), "line 6: 'LOC' is malformed"),
+    "no type": (CLEAN.replace("B-LOC", "B-"), "line 6: 'B-' is malformed"),
+    "two tags": (CLEAN.replace("B-LOC", "B-LOC,B-ORG"), "line 6: .*malformed"),
+    "space in a word": (CLEAN.replace("Rome", "New York"), "line 6: .*by tabs"),
+    "empty": (" \n\n", "it is empty"),
+    "only a header": ("sentence_id,word,tag\n", "no tagged sentence"),
+    "only comments": ("# text = a\n-DOCSTART- O\n", "no tagged sentence"),
+    "words alone": ("one\ntwo\nthree\n", "line 1: .*not a word and its tag"),
+    "prose": ("It was late and we left.\nNobody saw us go.\nThe night was cold as ice is.\n", r"line \d"),
+    "no breaks": ("a O\nb O\n. O\n" * 50, "line 3: .*no sentence breaks"),
+    "latin-1": (CLEAN.replace("In", "\xe9").encode("latin-1"), "line 5: .*--encoding"),
+    "utf-16": (CLEAN.encode("utf-16-le"), "line 1: .*--encoding"),
+    "bare quote": (SHEET.replace("Byron", '"').replace("In", '"'), "line 3: .*quot"),
+    "bare comma": (SHEET.replace("Byron", ","), "line 3: .*quotes"),
+    "sentence a row": (
+        "text,labels\nAda wrote it,B-PER O O\nWe did too,O O O\n",
+        "line 2: .*one token a row",
+    ),
+    "words last": ("".join(f"T{i % 3} w{i}\n\n" for i in range(99)), "--word-column"),
+    "integers": (jsonl({"tokens": ["a"], "tags": [1]}), "line 1: .*--labels"),
+    "lengths": (
+        jsonl({"tokens": ["a"], "tags": ["O"]}, {"tokens": ["a"], "tags": ["O", "O"]}),
+        "line 2: 1 token",
+    ),
+    "cut json": ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["a', "line 2: .*not valid JSON"),
+    "cut array": ('[{"tokens": ["a"], "tags": ["O"]},', "not valid JSON"),
+    "deep json": ('{"a":' + "[" * 100_000, "not valid JSON"),
+    "half a character": ('{"tokens": ["\\ud83d"], "tags": ["O"]}', "half of a UTF-16"),
+    "long sentence": ("a O\n\n" + "a O\n" * 20_001, "line 3: .*20,000 tokens"),
+    "long token": ("a O\n" + "a" * 20_001 + " O\n", "line 2: .*20,000 characters"),
+    "many labels": ("".join(f"w{i} T{i}\n\n" for i in range(2001)), "line 4001: .*2,000 different labels"),
+    "long line": ("a O\n" + "a" * 10_000_001, "line 2: .*characters a line"),
+}
+
+
+@pytest.mark.parametrize("fault", REFUSED)
+def test_faults_name_the_file_and_line(read, fault):
+    content, message = REFUSED[fault]
+    with pytest.raises(ChaintagError, match=rf"data\.txt.*{message}"):
+        read(content)
+
+
+def test_encodings_gzip_and_stdin(read, monkeypatch):
+    assert pairs(read(CLEAN.encode("utf-16"), encoding="utf-16")) == EXPECTED
+    assert pairs(read(gzip.compress(CLEAN.encode()), "data.gz")) == EXPECTED
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(SHEET.encode())))
+    assert pairs(read_corpus("-")) == EXPECTED
+    with pytest.raises(ChaintagError, match="gzip"):
+        read(gzip.compress(CLEAN.encode())[:-9], "data.gz")
+    with pytest.raises(ChaintagError, match="--encoding klingon"):
+        read(CLEAN, encoding="klingon")
+    monkeypatch.setattr(sources, "MAX_FILE_BYTES", 1000)
+    with pytest.raises(ChaintagError, match="over the limit"):
+        read(gzip.compress(b"a O\n" * 1000), "data.gz")
+
+
+def test_folder_with_parallel_files(tmp_path):
+    (tmp_path / "a.words.txt").write_text("Ada Byron wrote\n")
+    (tmp_path / "a.tags.txt").write_text("B-PER I-PER O\n")
+    (tmp_path / "b.conll").write_text("In O\nRome B-LOC\n")
+    before = fingerprint(tmp_path)
+    (tmp_path / "README.md").write_text("No data.")
+    assert pairs(read_corpus(tmp_path)) == EXPECTED
+    assert fingerprint(tmp_path) == before
+    (tmp_path / "a.tags.txt").write_text("B-PER O\n")
+    assert fingerprint(tmp_path) != before
+    with pytest.raises(ChaintagError, match=r"a\.tags\.txt, line 1: 2 tags for the 3 words"):
+        read_corpus(tmp_path / "a.words.txt")
+
+
+def test_sentences_in_memory():
+    assert pairs(read_corpus(iter(EXPECTED))) == EXPECTED
+    assert pairs(read_corpus([list(zip(*pair, strict=True)) for pair in EXPECTED])) == EXPECTED
+    for wrong in (3, [], ["ab"], [("ab", "OO")], [(["a"], [])], [(["a"], [None])]):
+        with pytest.raises(ChaintagError):
+            read_corpus(wrong)
