@@ -18,8 +18,8 @@ extras = {
     # The last tensorflow-addons needs Keras 2, and has no wheel past Python 3.11.
     "addons": ["tensorflow>=2.15,<2.16", "tensorflow-addons==0.23.0"],
     "gpu": ["tensorflow[and-cuda]>=2.15"],
-    "serve": ["fastapi>=0.170", "fastapi-offline>=1.7", "uvicorn>=0.30"],
-    "spark": ["pyspark>=3.5", "pyarrow>=15", "pandas>=2.2"],
+    "serve": ["fastapi>=0.170", "fastapi-offline>=1.7", "pydantic>=2", "uvicorn>=0.30"],
+    "spark": ["pyspark>=3.5", "pyarrow>=15", "pandas>=2.2,<3"],
     "tensorboard": ["tensorboard>=2.15"],
     "bench": ["gensim", "matplotlib", "nltk", "python-crfsuite", "sentencex", "spacy", "syntok"],
 }

@@ -55,6 +55,7 @@ class OutputFolder:
         self.partial = self.path.with_name(f"{self.path.name}.partial")
         self.checkpoints = self.partial / CHECKPOINTS
         self._scratch = self.path.with_name(f".{self.path.name}.scratch")
+        self._earlier_partial: Path | None = None  # where `clear_partial` put it
 
     def check_replaceable(self, by_sample: bool) -> None:
         """Refuse a run that would push aside something other than a model or a run."""
@@ -129,9 +130,9 @@ class OutputFolder:
     def clear_partial(self) -> Path | None:
         """Make way for a new run. Returns where an earlier run went, if it had got anywhere."""
         if not self.has_progress():
-            self.drop_partial()
+            self._drop_partial()
             return None
-        kept = _next_numbered(self.partial)
+        kept = self._earlier_partial = _next_numbered(self.partial)
         self.partial.rename(kept)
         log.info(
             f"Moved the unfinished run in {shown(self.partial)}/ to {shown(kept)}/. "
@@ -146,6 +147,13 @@ class OutputFolder:
         storage.write_json(staged / RUN_FILE, {"format_version": storage.FORMAT_VERSION} | run)
         _flush(staged)
         staged.rename(self.partial)
+
+    def abandon(self) -> None:
+        """Undo `begin` and `clear_partial`, for a run that got nowhere."""
+        self._drop_partial()
+        if self._earlier_partial is not None and self._earlier_partial.exists():
+            self._earlier_partial.rename(self.partial)
+            log.info(f"Moved the earlier run back to {shown(self.partial)}/.")
 
     def keep_unfinished(self, tagger: Tagger) -> None:
         """Put a model beside the checkpoints. Its JSON goes in last, and makes the folder a model."""
@@ -176,9 +184,10 @@ class OutputFolder:
             log.info(f"Dropped the model that was in {shown(self.path)}/ (--overwrite).")
         elif before:
             log.info(f"Moved the model that was in {shown(self.path)}/ to {shown(before)}/.")
-        self.drop_partial()
+        self._earlier_partial = None
+        self._drop_partial()
 
-    def drop_partial(self) -> None:
+    def _drop_partial(self) -> None:
         if self.partial.exists():
             self._drop(self.partial)
 

@@ -58,9 +58,9 @@ def train_and_save(keywords: Mapping[str, Any]) -> tuple[Tagger, Plan]:
             log.info(f"Resuming the run in {shown(folder.partial)}/.")
         if not plan.is_chief:
             return fit(job), plan
-        if before is None:
-            _begin(plan, inputs, folder)
         with _unfinished_run_kept(folder, was_resumed=before is not None):
+            if before is None:
+                _begin(plan, inputs, folder)
             return _finish(job, plan, splits, folder), plan
 
 
@@ -138,10 +138,10 @@ def _unfinished_run_kept(folder: OutputFolder, was_resumed: bool) -> Iterator[No
     try:
         yield
     except BaseException as error:
-        if folder.has_progress():
+        if not was_resumed and not folder.has_progress():
+            folder.abandon()
+        elif folder.has_progress():
             log.info(f"To go on: chaintag train --resume --output {shlex.quote(shown(folder.path))}")
-        elif not was_resumed:
-            folder.drop_partial()
         # TensorFlow reports a full disk as an error of its own, with the system's words in it.
         if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
             raise ChaintagError(

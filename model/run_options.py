@@ -32,7 +32,9 @@ class RunOptions:
         None, "download a public corpus: wikigold, wnut17 or ud-ewt", metavar="NAME"
     )
     vectors: tuple[str, ...] | None = setting(
-        None, "word vectors; several sets stand side by side (default: glove.6B.100d)", metavar="NAME|PATH|none"
+        None,
+        "word vectors; several sets stand side by side (default: glove.6B.100d)",
+        metavar="NAME|PATH|none",
     )
     tagger: str = setting(NEURAL, "the kind of model", choices=tuple(TAGGERS))
     seed: int = setting(1, "the seed of all that is random", min=0, max=2**31 - 1, metavar="N")

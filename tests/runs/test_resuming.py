@@ -122,6 +122,13 @@ def test_a_new_run_keeps_an_unfinished_one(cli, refused, fake, interrupted, work
     assert fake.epochs_run == [1, 2, 1, 2, 3, 4, 3, 4]
 
 
+def test_a_new_run_that_gets_nowhere_gives_the_earlier_one_back(cli, interrupted, workspace, monkeypatch):
+    before = contents(workspace)
+    monkeypatch.setattr(run, "fit", press_ctrl_c)
+    assert "back to saved.partial/" in cli(TRAIN, status=130).err
+    assert contents(workspace) == before
+
+
 def test_a_run_that_starts_from_the_partial_model_can_be_resumed(cli, fake, interrupted):
     fake.stop_after = 1
     cli("train --train dev.txt --init-from saved.partial", status=130)
