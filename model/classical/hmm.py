@@ -25,7 +25,7 @@ from chaintag.model.job import TrainingJob
 from chaintag.model.tagger import Tokens
 
 _BOUNDARY = -2  # in stored trigrams, whose numbers must outlast a growing tag set
-STRENGTH = 4.0
+STRENGTH = 4.0  # of the lower order, for each different tag that a history was seen with
 
 
 class HmmTagger(ClassicalTagger):

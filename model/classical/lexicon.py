@@ -28,9 +28,9 @@ from chaintag.model.classical.text import (
 RARE = 10  # occurrences
 SUFFIX_LETTERS = 5
 SUFFIX_STRENGTH = 2.0
-CASE_STRENGTH = 1.0
-CASE_MOST_WEIGHT = 0.8  # "Bush" is not "bush", however often that was seen
-WORD_STRENGTH = 0.5
+CASE_STRENGTH = 2.0
+CASE_MOST_WEIGHT = 0.7  # "Bush" is not "bush", however often that was seen
+WORD_STRENGTH = 1.0
 LEAST_SHARE = 1e-3  # of the word's likeliest tag
 OPENING_SHARE = 0.05  # of I-X, given to B-X, so that a legal path always exists
 _WORDS_AT_ONCE = 2048

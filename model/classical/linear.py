@@ -19,8 +19,7 @@ from chaintag.model.info import ModelInfo
 from chaintag.model.job import TrainingJob
 
 MOST_DENSE_STATES = 100  # with more, a token's candidates come from the tag dictionary
-FULL_SHARE = 6
-FULL_COUNT = 1e9
+_FULL_SHARE = 1 / 6  # a feature seen with this share of the states gets weights for all
 _TOKENS_AT_ONCE = 1 << 16
 
 
@@ -107,10 +106,7 @@ class TrainingSet:
                 (np.ones(tokens, np.float32), column.copy(), np.arange(tokens + 1)), (tokens, shape[0])
             )
             seen += uses.T @ self.labels.options
-        full = np.flatnonzero(
-            (np.diff(seen.indptr) * FULL_SHARE >= count) & (np.diff(seen.indptr) > 1)
-            | (seen.sum(axis=1) >= FULL_COUNT)
-        )
+        full = np.flatnonzero(np.diff(seen.indptr) >= max(2, _FULL_SHARE * count))
         rows, states = seen.nonzero()
         rows, states = (
             np.append(rows, np.repeat(full, count)),

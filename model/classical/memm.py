@@ -22,8 +22,7 @@ from chaintag.model.decoding import ChainScores, Transitions
 from chaintag.model.info import ModelInfo
 from chaintag.model.job import TrainingInterrupted, TrainingJob
 
-MARGIN = 8.0  # a state this far below a token's best, before earlier tags are heard, is no candidate
-POWER = 0.5
+MARGIN = 6.0  # a state this far below a token's best, before earlier tags are heard, is no candidate
 _TOKENS_AT_ONCE = 1 << 14
 
 
@@ -66,7 +65,7 @@ class MemmTagger(LinearTagger):
             history.append({"epoch": len(history) + 1, "loss": loss, "seconds": seconds})
             progress.update()
 
-        options = {"maxiter": job.settings["iterations"], "maxcor": 6, "ftol": 1e-4}
+        options = {"maxiter": job.settings["iterations"], "maxcor": 6, "ftol": 2e-3}
         with tqdm(total=options["maxiter"], desc="L-BFGS", leave=False, disable=None) as progress:
             try:
                 minimize(
@@ -144,7 +143,7 @@ class _Objective:
             is_gold = candidates.states == candidates.repeat(gold[own])
             self._pieces.append(_Piece(data.features[own], candidates, illegal, np.flatnonzero(is_gold)))
             spread(data.features[own], self._layout, is_gold.astype(np.float32), candidates, 0.0, counts)
-        self.scales = (l2 + 0.05 * counts.astype(np.float64) ** POWER) ** -0.5
+        self.scales = (l2 + 0.05 * counts.astype(np.float64)) ** -0.5
 
     def weights(self, point: np.ndarray) -> np.ndarray:
         return (self._first + point * self.scales).astype(np.float32)

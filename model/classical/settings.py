@@ -1,9 +1,7 @@
 """What a user can set for each classical tagger."""
 
-import os
 from dataclasses import dataclass
 
-from chaintag.errors import ChaintagError
 from chaintag.model.classical.templates import check_templates
 from chaintag.model.settings import setting
 
@@ -26,31 +24,31 @@ class HmmSettings:
 @dataclass
 class FeatureSettings:
     templates: list[str] | None = setting(
-        None, "feature templates, such as suffix3[0] or lower[-1]+lower[0]; `default` is the built-in set"
+        None,
+        "feature templates, such as suffix3[0] or lower[-1]+lower[0]; `default` is the built-in set",
+        metavar="TEMPLATE",
     )
-    word_lists: list[str] | None = setting(None, "files with one word or phrase a line, as further features")
+    word_lists: list[str] | None = setting(
+        None, "files with one word or phrase a line, as further features", files=True, metavar="FILE"
+    )
 
     def __post_init__(self) -> None:
         if self.templates is not None:
             check_templates(self.templates)
-        if self.word_lists is not None:
-            if not all(isinstance(file, str | os.PathLike) for file in self.word_lists):
-                raise ChaintagError(f"--word-lists must be file names, not {self.word_lists!r:.80}.")
-            self.word_lists = [os.fspath(file) for file in self.word_lists]
 
 
 @dataclass
 class MemmSettings:
     previous_tags: int = setting(2, "how many earlier tags the features see", choices=(0, 1, 2))
     l2: float = setting(0.3, "weight of the penalty on squared weights", min=1e-6)
-    iterations: int = setting(60, "most steps of L-BFGS", min=1)
+    iterations: int = setting(25, "most steps of L-BFGS", min=1)
 
 
 @dataclass
 class CrfSettings:
-    epochs: int = setting(12, "passes over the training data", min=1)
+    epochs: int = setting(10, "passes over the training data", min=1)
     learning_rate: float = setting(0.1, "size of the first steps", min=1e-6, max=10)
-    feature_dropout: float = setting(0.3, "share of features left out at each step", min=0, max=0.9)
+    feature_dropout: float = setting(0.15, "share of features left out at each step", min=0, max=0.9)
 
 
 SETTING_TYPES: dict[str, tuple[type, ...]] = {
