@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.common import Table, corpus_paths, make_parser, peak_memory_mb, pin_to_cores, timed
 from chaintag.data_utils.reading import read_corpus
 
-COLUMN_CORPORA = ("conll2003", "conll2002-es", "conll2000", "wnut17", "ud-ewt")
+COLUMN_CORPORA = ("conll2003", "conll2002-es", "conll2000", "wnut17", "uner-ewt", "ud-ewt")
 COPIES = 10
 
 

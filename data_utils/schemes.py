@@ -130,6 +130,7 @@ def legal_transitions(
     """Which tags may begin a sentence `[K]`, follow one another `[previous, next]`, and end it `[K]`."""
     import numpy as np  # reading and checking files start faster without it
 
+    legal: NDArray[bool_]
     if scheme == PLAIN:
         legal = np.ones((len(tags) + 1, len(tags) + 1), dtype=bool)
     else:

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED
 
 UNTYPED = "ENTITY"  # the type of a bare `B` or `I`
-_PREFIXED = re.compile(r"(?P<prefix>[BIESLUM?])[-_.:](?P<label>\S.*)", re.IGNORECASE)
+_PREFIXED = re.compile(r"(?P<prefix>[BIESLUM?])(?:[-_]|(?<=[BI])[.:])(?P<label>\S.*)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>.*\S)[-_.:](?P<prefix>[BIESLUM])", re.IGNORECASE)
 _SEVERAL_TAGS = re.compile(r"[\s,;|+][BI]-|\sO$|^O[\s,]")
-_OUTSIDE_STAND_INS = ("0", "_", "-")
+_OUTSIDE_STAND_INS = ("0", "_", "-", "OTHER", "NONE")
 
 
 def looks_like_entity_tag(cell: str) -> bool:
@@ -37,7 +37,8 @@ def entity_spellings(counts: Mapping[str, int], *, insist: bool = False) -> dict
         return None
     if not parts:  # types without prefixes, as in Few-NERD and Stanford NER: the IO scheme
         parts = {tag: ("I", tag) for tag in others if not re.fullmatch(r"[BI]-?|0", tag)}
-    if not insist and 2 * sum(labelled[tag] for tag in (*outside, *parts)) < sum(labelled.values()):
+    few_fit = 2 * sum(labelled[tag] for tag in (*outside, *parts)) < sum(labelled.values())
+    if few_fit and not insist and 2 * sum(tag.startswith(("B-", "I-")) for tag in others) < len(others):
         return None
     parts = {tag: part for tag, part in parts.items() if not holds_several_tags(tag)}
     labels = _label_spellings(parts, labelled)
@@ -54,10 +55,14 @@ def _prefixes_and_labels(tags: list[str], has_outside: bool) -> dict[str, tuple[
         {match[0]: (match["prefix"], match["label"]) for match in map(style.fullmatch, tags) if match}
         for style in (_PREFIXED, _SUFFIXED)
     )
-    # Without a B or an I, `N-S` and `V-S` are parts of speech, and `size-M` is a type.
-    if len(suffixed) > len(prefixed) and any(prefix in "BIbi" for prefix, _ in suffixed.values()):
-        return suffixed if 2 * len(suffixed) > len(tags) else prefixed
-    return prefixed
+    # Without a B or an I, `N-S` and `V-S` are parts of speech, and `size-M` and `E-MAIL` are types.
+    if len(suffixed) > len(prefixed) and 2 * len(suffixed) > len(tags) and _has_b_or_i(suffixed):
+        return suffixed
+    return prefixed if _has_b_or_i(prefixed) or 2 * len(prefixed) >= len(tags) else {}
+
+
+def _has_b_or_i(parts: dict[str, tuple[str, str]]) -> bool:
+    return any(prefix in "BIbi" for prefix, _ in parts.values())
 
 
 def _label_spellings(parts: dict[str, tuple[str, str]], counts: Mapping[str, int]) -> dict[str, str]:

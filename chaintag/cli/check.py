@@ -11,6 +11,7 @@ from dataclasses import asdict
 from typing import Any
 
 from chaintag.cli.read_options import add_read_options, read_options
+from chaintag.data_utils.corpus import Corpus
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,8 @@ def run(args: argparse.Namespace) -> None:
     from chaintag.data_utils import statistics
     from chaintag.data_utils.reading import read_with_parts
 
-    corpora, reports = [], []
+    corpora: list[Corpus] = []
+    reports = []
     for file in args.files:
         corpus, parts = read_with_parts(file, read_options(args))
         report = {"file": file, **statistics.describe(corpus, parts), "notes": corpus.notes}

@@ -1,5 +1,6 @@
 """Text with character spans, as doccano, Prodigy, Label Studio and spaCy export it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -26,7 +27,7 @@ def text_and_items(record: Record, text_field: str | None, span_field: str | Non
     """The text of a record and its spans, still in the tool's own form."""
     fields = [span_field] if span_field else SPAN_FIELDS
     found = [record[field] for field in fields if record.get(field) is not None]
-    items = next((value for value in found if value), [])
+    items: Any = next((value for value in found if value), [])
     if not isinstance(items, list):
         raise BadRecord(f"{excerpt(items)} is no list of spans. Name the field of the spans with --column.")
     is_task = isinstance(record.get("data"), dict)
@@ -41,7 +42,7 @@ def text_and_items(record: Record, text_field: str | None, span_field: str | Non
     key = text_field or next((key for key in ("text", "data", "content") if key in texts), None)
     if key is None and is_task and len(texts) == 1:
         key = texts[0]
-    if key not in texts:
+    if key is None or key not in texts:
         raise BadRecord(
             f"no text among the fields {excerpt(list(holder))}. Name its field with --word-column."
         )
@@ -75,7 +76,8 @@ def parse_spans(item: Any, text: str) -> list[Span]:
         quoted = item.get("text")
     else:
         start, end, label = item[:3] if isinstance(item, list) and len(item) >= 3 else (None, None, None)
-    labels = label if isinstance(label, list) and label else [label]
+    start, end = _whole_number(start), _whole_number(end)
+    labels: list[Any] = label if isinstance(label, list) and label else [label]
     if not (
         type(start) is type(end) is int and all(isinstance(each, str) and each.strip() for each in labels)
     ):
@@ -94,6 +96,12 @@ def parse_spans(item: Any, text: str) -> list[Span]:
             f"the span {start} to {end} does not fit a text of {len(text)} characters. Correct it."
         )
     return [Span(start, end, each.strip()) for each in labels]
+
+
+def _whole_number(value: Any) -> Any:
+    """A trip through pandas or a spreadsheet turns 18 into 18.0 or "18"."""
+    match = re.fullmatch(r"([0-9]{1,12})(\.0)?", str(value))
+    return int(match[1]) if match else value
 
 
 def _is_same(found: str, quoted: str) -> bool:

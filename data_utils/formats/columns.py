@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
-from chaintag.data_utils.formats.table import Table, is_header
+from chaintag.data_utils.formats.table import Table, is_header, shared
 from chaintag.data_utils.limits import MAX_SENTENCE_TOKENS
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.spelling import looks_like_entity_tag
@@ -16,11 +17,12 @@ NEWDOC = re.compile(r"#\s*newdoc\b(?!\t)")
 BLANKS = " \t"  # `str.split` and `str.strip` would also take no-break spaces and U+0085
 WORD_PART = re.compile(r"\d+[-.]\d+")  # the id of a multiword range or an empty node
 MAX_TITLE_LINES = 8
-_MARK = re.compile(f"{DOCSTART}([ \t]|$)")
+_KNOWN_ROWS = 200_000
+_MARK = re.compile(f"\ufeff?{DOCSTART}([ \t]|$)")
 _METADATA = re.compile(r"#\s*[\w.-]+( id)? = |# (newdoc|newpar)\b")
 
 
-def sample_rows(lines: list[str], count: int = 1000) -> list[str]:
+def sample_rows(lines: list[str], count: int = 400) -> list[str]:
     """The first lines that are surely no comments, marks or sentence breaks."""
     rows = (line.rstrip(BLANKS) for line in lines if line.strip() and not line.startswith(("#", DOCSTART)))
     return list(islice(rows, count))
@@ -37,7 +39,7 @@ def _commonest_width(rows: list[list[str]]) -> tuple[int, int]:
 
 
 class Layout:
-    """How the rows of one file are cut, judged by its first thousand."""
+    """How the rows of one file are cut, judged by the first few hundred."""
 
     def __init__(self, lines: list[str]) -> None:
         sample = sample_rows(lines) or [line.rstrip(BLANKS) for line in lines[:1000] if line.strip()]
@@ -51,6 +53,7 @@ class Layout:
         self.separator = "\t" if tab_rows and not aligned and not spaced else " "
         self.width, rows = (tab_width, by_tabs) if self.separator == "\t" else (blank_width, by_blanks)
         self.rows = rows = [row for row in rows if len(row) == self.width]
+        self.separator_fits = 2 * len(rows) > len(sample)
         self.last_cells = Counter(row[-1].strip(" ") for row in rows)
         self.entity_columns = [
             index
@@ -68,9 +71,9 @@ class Layout:
 
     def is_comment(self, line: str, in_sentence: bool) -> bool:
         """Whether a line that starts with `#` is a comment, and not the token `#` or `#tag`."""
-        cells = self.split(line)
         if self.numbered or (_METADATA.match(line) and "\t" not in line):
             return True
+        cells = self.split(line)
         if len(cells) == 1:
             return not in_sentence and not any(map(str.isalnum, line))
         if self.separator == "\t" and "\t" in line:
@@ -94,8 +97,8 @@ class Layout:
             return len(cells) > self.width or stands_alone or (len(cells) > 1 and not cells[-1].isupper())
         return self.entity_columns[-1:] == [self.width - 1] and cells[-1][1:].islower()
 
-    def mend(self, line: str) -> list[str] | None:
-        """The cells of a row that a plain split gets wrong, or `None` if they are in doubt."""
+    def mend(self, line: str) -> list[str]:
+        """The cells of a row that a plain split gets wrong, or none if they are in doubt."""
         cells = self.split(line)
         if self.separator == "\t" and len(cells) > self.width:
             cells = [cell for cell in cells if cell.strip(" ")]
@@ -116,12 +119,12 @@ class Layout:
                 ]  # if the tag is among the empty cells, that is reported later
         if missing < 0 and "\t" in line and self.entity_columns:
             extra_is_tag = any(map(looks_like_entity_tag, cells[self.width :]))
-            return None if extra_is_tag else cells[: self.width]  # a remark beside the tag
-        return None if missing else cells
+            return [] if extra_is_tag else cells[: self.width]  # a remark beside the tag
+        return [] if missing else cells
 
     def complaint(self, line: str) -> str:
         cells = len(self.split(line))
-        if not self.last_cells or (cells > self.width and max(self.last_cells.values()) == 1):
+        if not self.last_cells or (cells > self.width and not self.separator_fits):
             return (
                 f"{excerpt(line)} is not a word and its tag. Write one token a line, then a tab and its tag."
             )
@@ -147,45 +150,52 @@ def _preamble(lines: list[str], layout: Layout) -> tuple[int, list[str]]:
     return (end if sample_rows(lines[end : end + 1000], 1) and layout.last_cells.total() > 1 else 0), []
 
 
+def _fill(table: Table, lines: list[str], skipped: int, layout: Layout) -> None:
+    separator, width = layout.separator, layout.width
+    has_word_parts = layout.numbered and separator == "\t"
+    known: dict[str, Sequence[str]] = {}  # most rows repeat an earlier one, and are cut only once
+    rows: list[Sequence[str]] = []
+    numbers: list[int] = []
+    for number, whole_line in enumerate(islice(lines, skipped, None), skipped + 1):
+        row = known.get(whole_line)
+        if row is None:
+            line = whole_line.rstrip(BLANKS)
+            first = line[:1]
+            is_comment = first == "#" and layout.is_comment(line, bool(rows))
+            is_mark = NEWDOC.match(line) if is_comment else first in "-\ufeff" and _MARK.match(line)
+            if is_mark or not line or line.isspace() or len(rows) > MAX_SENTENCE_TOKENS:
+                table.add_sentence(rows, numbers)
+                rows, numbers = [], []
+                if is_mark:
+                    table.raw.start_document()
+                continue
+            if is_comment:
+                continue
+            cells = line.split(separator)
+            if len(cells) != width or (separator == " " and ("" in cells or "\t" in line)):
+                cells = layout.mend(line)
+            if not cells:
+                raise FileError(table.raw.file, number, layout.complaint(line))
+            # Files joined end to end repeat their header.
+            if cells == table.names or (has_word_parts and WORD_PART.fullmatch(cells[0])):
+                continue
+            row = shared(cells)
+            if first != "#" and len(known) < _KNOWN_ROWS:
+                known[whole_line] = row
+        rows.append(row)
+        numbers.append(number)
+    table.add_sentence(rows, numbers)
+
+
 def read_columns(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
     layout = Layout(lines)
     skipped, names = _preamble(lines, layout)
     table = Table(file, layout.width, names)
     if skipped:
         first = next(line for line in lines if line.strip())
-        table.raw.notes.append(f"took the top {counted(skipped, 'line')} for a heading: {excerpt(first)}")
-    separator, width, numbered = layout.separator, layout.width, layout.numbered
-    rows: list[list[str]] = []
-    numbers: list[int] = []
-    for number, line in enumerate(islice(lines, skipped, None), skipped + 1):
-        line = line.rstrip(BLANKS)
-        first = line[:1]
-        if first == "#" and layout.is_comment(line, bool(rows)):
-            if NEWDOC.match(line):
-                table.add_sentence(rows, numbers)
-                table.raw.start_document()
-                rows, numbers = [], []
-            continue
-        is_mark = first == "-" and _MARK.match(line)
-        if is_mark or not line or line.isspace() or len(rows) > MAX_SENTENCE_TOKENS:
-            table.add_sentence(rows, numbers)
-            rows, numbers = [], []
-            if is_mark:
-                table.raw.start_document()
-            continue
-        cells = line.split(separator)
-        if len(cells) != width or (separator == " " and ("" in cells or "\t" in line)):
-            mended = layout.mend(line)
-            if mended is None:
-                raise FileError(file, number, layout.complaint(line))
-            cells = mended
-        if numbered and WORD_PART.fullmatch(cells[0]):
-            continue
-        if cells != names:  # files joined end to end repeat their header
-            rows.append(cells)
-            numbers.append(number)
-    table.add_sentence(rows, numbers)
-    if separator == "\t":
+        table.raw.notes.append(f"skipped {counted(skipped, 'line')} of title or header: {excerpt(first)}")
+    _fill(table, lines, skipped, layout)
+    if layout.separator == "\t":
         table.unquote()
     table.split_by_numbers()
     raw = table.select(options)

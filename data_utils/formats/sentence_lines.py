@@ -1,11 +1,12 @@
 """Formats with one sentence a line: `word/TAG` items, and parallel files of words and tags."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise, zip_longest
 
 from chaintag.data_utils.formats.columns import sample_rows, split_on_blanks
 from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
-from chaintag.data_utils.formats.table import Table
+from chaintag.data_utils.formats.table import Table, shared
 from chaintag.data_utils.options import ReadOptions
 from chaintag.errors import FileError
 
@@ -32,10 +33,11 @@ def read_joined(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
     # `word/POS/chunk` has more fields, in every item.
     cuts = max(1, min(item.count(joiner) for item in first_items)) if len(first_items) >= 10 else 1
     table = Table(file, cuts + 1)
+    cut = lru_cache(maxsize=200_000)(lambda item: shared(item.rsplit(joiner, cuts)))
     for number, line in numbered:
-        rows = [item.rsplit(joiner, cuts) for item in split_on_blanks(line)]
+        rows = [cut(item) for item in split_on_blanks(line)]
         if min(map(len, rows)) <= cuts:
-            item = joiner.join(min(rows, key=len))
+            item = next(joiner.join(row) for row in rows if len(row) <= cuts)
             message = (
                 f"the tag of {excerpt(item)} is missing. Write word{joiner}TAG, or word{joiner}? without one."
             )

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from chaintag.data_utils.formats.columns import BLANKS, DOCSTART, MAX_TITLE_LINES, sample_rows
 from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
-from chaintag.data_utils.formats.table import Table, is_header, plain_name
+from chaintag.data_utils.formats.table import Table, is_header, plain_name, shared
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.spelling import looks_like_entity_tag
 from chaintag.errors import FileError
@@ -74,7 +74,7 @@ def find_sheet(lines: list[str]) -> Sheet | None:
 
 def _rows(lines: list[str], sheet: Sheet, file: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with its line, padded to the sheet's width."""
-    quoting = csv.QUOTE_NONE if sheet.delimiter == "\t" else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if sheet.delimiter == "\t" else csv.QUOTE_MINIMAL
     body = (line.rstrip(" ") + "\n" for line in islice(lines, sheet.skipped, None))
     reader = csv.reader(body, delimiter=sheet.delimiter, quoting=quoting, skipinitialspace=True, strict=True)
     number = sheet.skipped + 1
@@ -103,7 +103,7 @@ def read_sheet(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
     )
     sentence_id = document_id = ""
     sentence_ids = set()
-    rows: list[list[str]] = []
+    rows: list[tuple[str, ...]] = []
     numbers: list[int] = []
     for number, cells in _rows(lines, sheet, file):
         is_mark = DOCSTART in cells
@@ -124,7 +124,7 @@ def read_sheet(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
         if new_document:
             table.raw.start_document()
         if has_token:
-            rows.append(cells)
+            rows.append(shared(cells))
             numbers.append(number)
     table.add_sentence(rows, numbers)
     sentences = len(table.raw.sentence_ends)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from sys import intern
 
@@ -31,9 +31,16 @@ def plain_name(cell: str) -> str:
 
 def is_header(cells: Sequence[str]) -> bool:
     names = [plain_name(cell) for cell in cells]
-    if len(cells) == 2 and cells[1] == "POS" and not cells[0].isupper():
-        return False  # a word with the Penn tag for a possessive
     return any(map(_WORD_NAME.fullmatch, names)) and any(map(_TAG_NAME.fullmatch, names))
+
+
+def shared(cells: Iterable[str]) -> tuple[str, ...]:
+    """A row whose strings are stored once, however often they occur."""
+    return tuple(map(intern, cells))
+
+
+def _filled_down(above: str, cell: str) -> str:
+    return cell or above
 
 
 def _spellings(cells: list[str]) -> dict[str, str] | None:
@@ -54,7 +61,7 @@ class Table:
     def add_sentence(self, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> None:
         self.raw.end_sentence(lines)
         for column, cells in zip(self.columns, zip(*rows, strict=True), strict=False):
-            column.extend(map(intern, cells))
+            column.extend(cells)
 
     def unquote(self) -> None:
         """Undo a spreadsheet's quoting, where it is certain: elsewhere `"` is a token."""
@@ -83,6 +90,8 @@ class Table:
         if words == tags:
             message = f"{self.describe(tags)} cannot be both words and tags. See --column and --word-column."
             raise FileError(raw.file, None, message)
+        if not any(self.columns[words]):
+            raise raw.error_at(0, f"{self.describe(words)} has no words. Choose another with --word-column.")
         raw.tokens, raw.tags = self.columns[words], self.columns[tags]
         if options.column is None and options.word_column is None:
             self._refuse_swapped(words, tags)
@@ -98,7 +107,7 @@ class Table:
             return
         if not all(re.fullmatch("[0-9]{0,12}", cell) for cell in first) or not first[0]:
             return
-        numbers = list(accumulate(first, lambda previous, cell: cell or previous))
+        numbers: list[str] = list(accumulate(first, _filled_down))
         steps = [int(following) - int(number) for number, following in pairwise(numbers)]
         step_inside = 0 if 2 * steps.count(0) >= len(steps) else 1
         if 2 * steps.count(step_inside) >= len(steps):
@@ -182,9 +191,9 @@ class Table:
     def _is_index(self, index: int) -> bool:
         """Whether a column numbers the tokens, or names their sentence or document."""
         column = self.columns[index]
-        if all(_INDEX.fullmatch(cell.strip(" ")) for cell in column):
+        if all(_INDEX.fullmatch(cell.strip(" ")) for cell in dict.fromkeys(column)):
             return len(column) >= 5 or column[0].strip(" ") in ("0", "1")
-        return len(column) >= len(self.raw.sentence_ends) + 5 and all(
+        return len(column) >= len(self.raw.sentence_ends) + 3 and all(
             set(column[start:end]) <= {column[start], ""} for start, end in self.raw.sentence_bounds()
         )
 
@@ -200,7 +209,7 @@ class Table:
 
     def _refuse_whole_sentences(self) -> None:
         sample = self.raw.tokens[:100]
-        if 2 * sum(token.strip(" ").count(" ") > 1 for token in sample) > len(sample):
+        if 2 * sum(token.strip(" ").count(" ") > 1 for token in sample) > len(sample) > 1:
             message = f"{excerpt(sample[0])} is a sentence, not a token. Write one token a row, with its tag."
             raise self.raw.error_at(0, message)
 

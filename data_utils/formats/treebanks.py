@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from chaintag.data_utils.corpus import UNLABELLED, Span
 from chaintag.data_utils.formats.columns import BLANKS, NEWDOC, WORD_PART, Layout, split_on_blanks
 from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
-from chaintag.data_utils.formats.table import Table
+from chaintag.data_utils.formats.table import Table, shared
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.schemes import to_tags
 from chaintag.errors import FileError
@@ -61,7 +61,7 @@ def read_conllu(lines: list[str], file: str, options: ReadOptions) -> RawCorpus:
     tags = table.find("upos" if options.column is None else options.column, "--column")
     raw = table.raw
     for rows, numbers in _blocks(lines, raw):
-        kept = []
+        kept: list[int] = []
         for row, number in zip(rows, numbers, strict=True):
             cells = row.split("\t")
             if len(cells) != width:
@@ -92,7 +92,7 @@ def read_conll2012(lines: list[str], file: str, options: ReadOptions) -> RawCorp
         spans = _bracketed_spans([row[-1] for row in rows], numbers, file)
         for row, tag in zip(rows, to_tags(spans, len(rows), "iob2"), strict=True):
             row[-1] = tag
-        table.add_sentence(rows, numbers)
+        table.add_sentence(list(map(shared, rows)), numbers)
     raw = table.select(options, default_tags=len(_CONLL2012_NAMES) - 1)
     if set(raw.tokens) == {"[WORD]"}:
         raise raw.error_at(0, "this is a skeleton file, with [WORD] for every word. Use the *_conll files.")

@@ -15,7 +15,8 @@ SHEET = (
     "Sentence #,Word,POS,Tag\ns1,Ada,NNP,B-PER\n,Byron,NNP,I-PER\n,wrote,VBD,O\ns2,In,IN,O\n,Rome,NNP,B-LOC\n"
 )
 CONLLU = (
-    "# newdoc id = a\n# text = don't\n1-2\tdon't\t_\t_\t_\t_\t_\t_\t_\t_\n1\tdo\tdo\tAUX\tVB\t_\t0\troot\t_\t_\n"
+    "# newdoc id = a\n# text = don't\n1-2\tdon't\t_\t_\t_\t_\t_\t_\t_\t_\n"
+    "1\tdo\tdo\tAUX\tVB\t_\t0\troot\t_\t_\n"
     "2\tn't\tnot\tPART\tRB\t_\t1\tneg\t_\t_\n2.1\tgo\tgo\tVERB\tVB\t_\t_\t_\t_\t_\n"
     "3\t_\t_\tSYM\t_\t_\t1\tx\t_\t_\n"
 )
@@ -128,7 +129,8 @@ def test_csv_keeps_missing_value_words(read):
 
 
 @pytest.mark.parametrize(
-    "mark", ["-DOCSTART- O\n\n", "-DOCSTART- -X- O O\n", "-DOCSTART-\n", "# newdoc id = 2\n"]
+    "mark",
+    ["-DOCSTART- O\n\n", "-DOCSTART- -X- O O\n", "-DOCSTART-\n", "\ufeff-DOCSTART- O\n", "# newdoc id = 2\n"],
 )
 def test_documents(read, mark):
     for start in ("", mark):
@@ -144,6 +146,8 @@ def test_documents(read, mark):
         ("B-X L-X U-X", "bilou", "B-X I-X B-X"),
         ("B-X M-X E-X", "bmes", "B-X I-X I-X"),
         ("O O O art-film art-film", "io", "O O O B-art-film I-art-film"),
+        ("O O O E-MAIL NAME DATE", "io", "O O O B-E-MAIL B-NAME B-DATE"),
+        ("NONE NONE NONE B-X", "iob2", "O O O B-X"),
         ("B I O", "iob2", "B-ENTITY I-ENTITY O"),
         ("np-tl in at-hl O", "plain", "np-tl in at-hl O"),
         ("? ? ? ? ? I-X O B-X", "iob2", "? ? ? ? ? I-X O B-X"),
@@ -161,6 +165,14 @@ def test_schemes_are_found(read, tags, scheme, expected):
 def test_question_mark_as_a_real_tag(read):
     assert read("Why RRQ\n? ?\n").sentences[0].tags == ["RRQ", "<?>"]
     assert read("Why ?\nnot XX\n? ?\n").sentences[0].tags == ["?", "XX", "?"]
+
+
+def test_header_above_plain_tags(read):
+    assert pairs(read("Word\tPOS\nthe\tDT\nU.S.\tNNP\n")) == [(["the", "U.S."], ["DT", "NNP"])]
+
+
+def test_tagset_is_applied(read):
+    assert read("the/DT dogs/NNS ran/VBD\n", tagset="universal").sentences[0].tags == ["DET", "NOUN", "VERB"]
 
 
 def test_conllu(read):
@@ -213,6 +225,8 @@ REFUSED = {
     "empty": (" \n\n", "it is empty"),
     "only a header": ("sentence_id,word,tag\n", "no tagged sentence"),
     "only comments": ("# text = a\n-DOCSTART- O\n", "no tagged sentence"),
+    "another name for O": (CLEAN.replace(" O", " rest") + "a rest\n" * 9, "line 3: 'rest' is malformed"),
+    "no words": ("sentence_id,word,tag\n1,,O\n", "line 2: .*has no words"),
     "words alone": ("one\ntwo\nthree\n", "line 1: .*not a word and its tag"),
     "prose": ("It was late and we left.\nNobody saw us go.\nThe night was cold as ice is.\n", r"line \d"),
     "no breaks": ("a O\nb O\n. O\n" * 50, "line 3: .*no sentence breaks"),

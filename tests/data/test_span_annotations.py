@@ -39,6 +39,7 @@ def result(**value):
     "record",
     [
         {"text": TEXT, "label": [[18, 22, "LOC"]]},
+        {"text": TEXT, "label": [[18.0, "22", "LOC"]]},
         {"text": TEXT, "label": [[17, 22, "LOC"], [17, 22, "LOC"]]},
         {"text": TEXT, "entities": [{"start_offset": 18, "end_offset": 22, "label": "LOC"}]},
         {"text": TEXT, "spans": [ROME | {"label": "LOC"}], "answer": "accept", "tokens": [{"text": "Ada"}]},
