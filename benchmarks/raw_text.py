@@ -4,6 +4,7 @@ The model is trained on that corpus's dev data. Its test sentences are tagged fr
 their `# text` lines, and both are scored by character offsets.
 """
 
+import gc
 import os
 import tempfile
 from contextlib import redirect_stdout
@@ -63,11 +64,13 @@ def measure_overhead(ewt_train: Path, scratch: Path) -> None:
     text = "\n".join(line.removeprefix("# text = ") for line in lines if line.startswith("# text = "))
     (scratch / "text.txt").write_text(text, "utf-8")
     tagger = chaintag.train(tagger="hmm", output=scratch / "hmm")
+    gc.disable()  # the two parts at their best, so that all collecting counts against the command
     splitting, sentences = timed(lambda: split_sentences(text), 3)
     document = [[token.text for token in sentence] for sentence in sentences]
     tagging, _ = timed(lambda: tagger.tag_documents([document]), 3)
     count = sum(map(len, document))
     del sentences
+    gc.enable()
 
     table = Table(f"Microseconds a token for {count:,} tokens of raw text, on one core")
     table.add("tokenizer", 1e6 * splitting / count)

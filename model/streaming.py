@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from io import BufferedIOBase
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -39,6 +40,13 @@ class Window(NamedTuple):
 
 # Takes text, where it starts in the input, and whether the input ends with it.
 Splitter = Callable[[str, int, bool], Piece]
+
+
+def input_path(name: str | PathLike[str]) -> Path:
+    path = Path(name).expanduser()
+    if str(path) != STDIN and (path.is_dir() or not path.exists()):
+        raise FileError(path, None, "no such file. Give one text file, or - for stdin.")
+    return path
 
 
 def splitter(tokenized: bool, tokenizer: str) -> Splitter:

@@ -93,10 +93,10 @@ class Tagger(ABC):
         encoding: str = "utf-8",
     ) -> Iterator[TaggedSentence]:
         """The sentences of a file of any size, in order and in flat memory, as `chaintag tag` reads it."""
-        from chaintag.model.streaming import read_batches, splitter
+        from chaintag.model.streaming import input_path, read_batches, splitter
 
         split = splitter(tokenized, tokenizer or self.info.tokenizer)
-        for batch in read_batches(Path(path), encoding, split, self.uses_context):
+        for batch in read_batches(input_path(path), encoding, split, self.uses_context):
             for window in annotation.annotate(self, [window.sentences for window in batch], nbest):
                 yield from window
 

@@ -10,6 +10,7 @@ Without --test, the test data of the training run is scored, or else its dev dat
 from __future__ import annotations
 
 import argparse
+import io
 import json
 import logging
 import sys
@@ -67,6 +68,8 @@ def _prompt(tagger: Tagger, tokenizer: str | None) -> None:
 
     writer = Writer("aligned")
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # a stray byte should not end the conversation
     if at_terminal:
         with suppress(ImportError):
             import readline  # noqa: F401  gives input() editing and history

@@ -14,13 +14,12 @@ import gc
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chaintag.data_utils.options import TOKENIZERS
 from chaintag.data_utils.schemes import PREFIXES
 from chaintag.data_utils.sources import STDIN
-from chaintag.errors import ChaintagError, FileError
+from chaintag.errors import ChaintagError
 
 if TYPE_CHECKING:
     from chaintag.model.annotation import TaggedSentence
@@ -65,14 +64,14 @@ def run(args: argparse.Namespace) -> None:
     from chaintag.model.annotation import check_nbest
     from chaintag.model.selection import most_uncertain
 
-    path, nbest = Path(args.file).expanduser(), args.nbest or 0
+    path, nbest = streaming.input_path(args.file), args.nbest or 0
     check_nbest(nbest)
-    if args.file != STDIN and (path.is_dir() or not path.exists()):
-        raise FileError(path, None, "no such file. Give one text file, or pipe the text to `chaintag tag`.")
     tagger = storage.load(args.model)
     if args.scheme and not tagger.info.has_entities:
         raise ChaintagError(f"--scheme is for entity tags, and the model in {args.model} gives plain tags.")
-    gc.freeze()  # or each collection would walk all that TensorFlow and the model hold
+    # A batch is many small objects and no cycles: collect seldom, and never walk the model.
+    gc.freeze()
+    gc.set_threshold(200_000)
 
     split = streaming.splitter(args.tokenized, args.tokenizer or tagger.info.tokenizer)
     if args.file == STDIN and sys.stdin.isatty():

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus
 from chaintag.data_utils.reading import ReadOptions, read_corpus
-from chaintag.data_utils.sources import corpus_files, display_name, parallel_files
+from chaintag.data_utils.sources import corpus_files, display_name, parallel_files, write_files
 from chaintag.data_utils.writing import prediction_lines
 from chaintag.errors import ChaintagError, FileError
 from chaintag.model.evaluation.analysis import Evaluation, evaluate_predictions
+from chaintag.model.inputs import readable
 from chaintag.model.settings import checked
 from chaintag.model.splits import recorded_options, recorded_split
 
@@ -57,7 +58,8 @@ def evaluate_tagger(
     if html:
         from chaintag.model.evaluation.report import render_report
 
-        _write(html, render_report(evaluation, tagged, info, name + ", without context" * (not context)))
+        (title,) = readable([name + ", without context" * (not context)])
+        _write(html, render_report(evaluation, tagged, info, title))
     return evaluation
 
 
@@ -114,12 +116,12 @@ def _check_targets(targets: list[Path], source: Any, info: ModelInfo) -> None:
     if len({target.resolve() for target in targets}) < len(targets):
         raise ChaintagError("--predictions and --html name the same file. Give each its own.")
     for target in targets:
-        if str(target) == "-" or target.is_dir() or not target.parent.is_dir():
-            raise FileError(target, None, "cannot be written. Name a file in a folder that exists.")
+        if str(target) == "-" or target.is_dir():
+            raise FileError(target, None, "this is no name for a file to write. Give one, such as out.txt.")
         if target.exists() and any(map(target.samefile, data)):
             raise FileError(target, None, "this is gold data, which would be lost. Name another file.")
 
 
 def _write(target: str | os.PathLike[str], text: str) -> None:
-    Path(target).expanduser().write_text(text, encoding="utf-8", errors="replace", newline="\n")
+    write_files({Path(target).expanduser(): text})
     log.info(f"Wrote {target}.")

@@ -73,7 +73,7 @@ def test_pairs_in_memory(toy):
         ("--test gold.conll --predictions ./gold.conll", "would be lost"),
         ("--test . --html gold.conll", "would be lost"),
         ("--test gold.conll --html a --predictions a", "same file"),
-        ("--test gold.conll --html nowhere/report.html", "folder that exists"),
+        ("--test gold.conll --html .", "no name for a file"),
         ("--test missing.conll", "no such file"),
         ("--column 2", "--test"),
         ("--interactive --json", "no --json"),
