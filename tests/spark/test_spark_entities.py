@@ -58,15 +58,14 @@ def test_rows_get_the_answers_of_one_process_from_the_model_as_it_was(frame, tmp
     first = train(tmp_path / "saved")
     tagged = with_entities(frame, tmp_path / "saved")
     second = train(tmp_path / "saved", person="B-WHO")
-    tagged = with_entities(tagged, tmp_path / "saved", output_column="retrained")
+    retrained = with_entities(frame, tmp_path / "saved")
     shutil.rmtree(tmp_path / "saved")  # workers on other machines cannot see it either
 
-    rows = tagged.collect()
-    assert rows == [
-        (n, text, entities_of(first, text), entities_of(second, text)) for n, text in enumerate(TEXTS)
-    ]
-    assert [entity.text for entity in rows[0].entities] == ["Ada", "Paris", "Ada", "New York"]
-    assert (rows[0].retrained[0].label, rows[1].entities, rows[2].entities) == ("WHO", None, [])
+    for result, tagger, person in ((tagged, first, "PER"), (retrained, second, "WHO")):
+        rows = result.collect()
+        assert rows == [(number, text, entities_of(tagger, text)) for number, text in enumerate(TEXTS)]
+        assert [entity.text for entity in rows[0].entities] == ["Ada", "Paris", "Ada", "New York"]
+        assert (rows[0].entities[0].label, rows[1].entities, rows[2].entities) == (person, None, [])
 
 
 def test_each_worker_loads_the_model_once(spark, tmp_path, monkeypatch):
@@ -97,7 +96,7 @@ def test_each_worker_loads_the_model_once(spark, tmp_path, monkeypatch):
     assert sorted(worker for worker, loads in batches if loads != "0") == sorted(workers)
 
 
-def test_broken_utf8_and_filters_cost_nothing(spark, tmp_path):
+def test_broken_utf8_is_tagged_and_a_filter_does_not_tag_twice(spark, tmp_path):
     tagger = train(tmp_path / "saved")
     broken = spark.range(1).selectExpr("concat(cast(x'ff' as string), ' Ada flew') as `a.b`")
     tagged = with_entities(broken, tmp_path / "saved", "a.b").where("size(entities) > 0")
