@@ -25,7 +25,7 @@ _PENN = _by_tag(
         ".": ". , : ! ( ) -LRB- -RRB- `` '' \" $ # HYPH NFP",
         "X": "FW SYM UH LS ADD GW XX",
     }
-)
+) | {"NP": "NOUN", "VP": "VERB", "JJRJR": "ADJ", "PRT": "PRT", "RN": "X", "WH": "X"}  # slips in the treebank
 _BROWN = _by_tag(
     {
         "NOUN": "NN NNS NP NPS NR NRS PN CD$",

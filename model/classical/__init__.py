@@ -37,7 +37,8 @@ def resolve_settings(
 ) -> dict[str, Any]:
     """`base` holds the settings of `--init-from`. That model has its word lists inside, so needs no files."""
     kept = {name: value for name, value in (base or {}).items() if name != "word_lists"}
-    return checked_together(setting_types(tagger), {**kept, **given})
+    settings = checked_together(setting_types(tagger), {**kept, **given})
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
 
 
 def train(job: TrainingJob) -> ClassicalTagger:

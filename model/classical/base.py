@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from chaintag.data_utils.schemes import to_iob2_tag
 from chaintag.model import decoding
 from chaintag.model.classical.parameters import Parameters, read_parameters, write_parameters
 from chaintag.model.classical.text import States, Text
@@ -41,10 +39,7 @@ class ClassicalTagger(Tagger):
 
     @classmethod
     def assemble(cls, job: TrainingJob, states: States, parameters: Parameters) -> Self:
-        labels = (
-            sorted(set(states.names)) if states.plain else list(dict.fromkeys(map(to_iob2_tag, states.names)))
-        )
-        info = ModelInfo(job.tagger, labels, job.train.has_entities, job.settings)
+        info = ModelInfo(job.tagger, list(dict.fromkeys(states.tags)), job.train.has_entities, job.settings)
         return cls(info, parameters | {"states": states.names, "scheme": states.scheme})
 
     @classmethod
@@ -54,9 +49,9 @@ class ClassicalTagger(Tagger):
     def write_parameters(self, folder: Path) -> None:
         write_parameters(self.parameters, folder)
 
-    @cached_property
+    @property
     def state_tags(self) -> list[str]:
-        return self.states.names if self.states.plain else [to_iob2_tag(name) for name in self.states.names]
+        return self.states.tags
 
     def chain_scores(self, documents: Sequence[Document]) -> ChainScores:
         return self.text_scores(Text.of_documents(documents))

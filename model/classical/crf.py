@@ -68,7 +68,7 @@ class CrfTagger(LinearTagger):
 
 
 def loss_and_errors(scores: ChainScores, allowed: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """Minus the log probability of the paths through `allowed` candidates; its gradient by emission and transition."""
+    """The loss for the `allowed` candidates, and its gradient by emissions and by transitions."""
     kept = np.flatnonzero(allowed)
     labelled = ChainScores.sparse(
         kept.searchsorted(scores.starts),

@@ -90,7 +90,7 @@ class Featurizer:
 
 
 class FeatureIndex:
-    """Numbers the features. Hashes are spread evenly, so their top bits say where in the sorted list to look."""
+    """Numbers the features. Hashes spread evenly, so their top bits say where to look in the sorted list."""
 
     def __init__(self, sorted_keys: np.ndarray) -> None:
         self.keys = sorted_keys

@@ -1,9 +1,9 @@
 """P(tag | word), for words seen and unseen.
 
 An estimate backs off along a chain of ever vaguer contexts: the word, the word in any case, its last
-five letters, its last four, and so on down to its kind (capitals, digits, hyphens) and to all rare
+five letters, its last four, and so on down to its kind (capitals, digits, hyphens) and to all
 words. A context with n tokens and d different tags keeps n / (n + strength * d) of the weight and
-passes on the rest (Witten-Bell). Suffixes are counted over rare words, which unseen words resemble.
+passes on the rest (Witten-Bell). Suffixes count each word once: unseen words resemble rare ones.
 Tags far less likely than a word's best are dropped: what is left is the tag dictionary.
 """
 
@@ -25,7 +25,6 @@ from chaintag.model.classical.text import (
     spelling_kind,
 )
 
-RARE = 10  # occurrences
 SUFFIX_LETTERS = 5
 SUFFIX_STRENGTH = 2.0
 CASE_STRENGTH = 2.0
@@ -99,12 +98,10 @@ def plain_lexicon(
 
 def guessing_lexicon(words: list[str], counts: csr_array, states: States) -> Parameters:
     """Every estimate backs off to the word's spelling."""
-    totals = counts.sum(axis=1)
-    rare = (totals > 0) & (totals <= max(RARE, totals[totals > 0].min()))
-    by_type = csr_array(diags_array(1 / totals[rare]) @ counts[np.flatnonzero(rare)])
-    *suffixes, _ = _contexts([word for word, is_rare in zip(words, rare, strict=True) if is_rare])
-    contexts, ids = numbered(chain(*suffixes, _contexts(words)[-1]))
-    sources = vstack([by_type] * len(suffixes) + [counts], format="csr")
+    by_type = csr_array(diags_array(1 / np.maximum(counts.sum(axis=1), 1)) @ counts)
+    levels = _contexts(words)
+    contexts, ids = numbered(chain(*levels))
+    sources = vstack([by_type] * (len(levels) - 1) + [counts], format="csr")
     context_counts = csr_array(_summing(ids, len(contexts) + 1) @ sources)  # the last row stays empty
     parameters = {"contexts": contexts, "context_counts": context_counts}
     guesser, rows = _Guesser(parameters), []

@@ -7,7 +7,7 @@ decoder's transitions.
 """
 
 import time
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from tqdm import tqdm
@@ -23,6 +23,7 @@ from chaintag.model.info import ModelInfo
 from chaintag.model.job import TrainingInterrupted, TrainingJob
 
 MARGIN = 6.0  # a state this far below a token's best, before earlier tags are heard, is no candidate
+_LEAST_GAIN = 2e-3  # the solver stops once a step lowers the loss by less than this share
 _TOKENS_AT_ONCE = 1 << 14
 
 
@@ -57,7 +58,7 @@ class MemmTagger(LinearTagger):
             tagger.info.history = history
             return tagger
 
-        def report(intermediate_result) -> None:  # type: ignore[no-untyped-def]
+        def report(intermediate_result: Any) -> None:  # SciPy goes by the argument's name
             nonlocal started
             point[:] = intermediate_result.x
             seconds, started = time.perf_counter() - started, time.perf_counter()
@@ -65,7 +66,7 @@ class MemmTagger(LinearTagger):
             history.append({"epoch": len(history) + 1, "loss": loss, "seconds": seconds})
             progress.update()
 
-        options = {"maxiter": job.settings["iterations"], "maxcor": 6, "ftol": 2e-3}
+        options = {"maxiter": job.settings["iterations"], "maxcor": 6, "ftol": _LEAST_GAIN}
         with tqdm(total=options["maxiter"], desc="L-BFGS", leave=False, disable=None) as progress:
             try:
                 minimize(
@@ -103,7 +104,7 @@ def _history_keys(states: States, before: np.ndarray, previous: np.ndarray, orde
 
 
 def _count_pairs(data: TrainingSet, old: Parameters) -> Parameters:
-    """The pairs of earlier states that have features. -1 is the boundary, whose number grows with the tag set."""
+    """Rows of two earlier states and a count. The boundary is -1, since its number grows with the tags."""
     size = data.labels.options.shape[1] + 1
     before, previous = _histories(data.text, data.labels)
     known = (before != UNKNOWN) & (previous != UNKNOWN)

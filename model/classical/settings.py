@@ -23,12 +23,12 @@ class HmmSettings:
 
 @dataclass
 class FeatureSettings:
-    templates: list[str] | None = setting(
+    templates: tuple[str, ...] | None = setting(
         None,
         "feature templates, such as suffix3[0] or lower[-1]+lower[0]; `default` is the built-in set",
         metavar="TEMPLATE",
     )
-    word_lists: list[str] | None = setting(
+    word_lists: tuple[str, ...] | None = setting(
         None, "files with one word or phrase a line, as further features", files=True, metavar="FILE"
     )
 

@@ -5,6 +5,7 @@ that it takes in the training data is one feature.
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from chaintag.errors import ChaintagError
@@ -53,7 +54,7 @@ def parse_template(template: str) -> tuple[Part, ...]:
     return tuple(sorted(set(parts)))
 
 
-def check_templates(templates: list[str]) -> None:
+def check_templates(templates: Sequence[str]) -> None:
     if not 1 <= len(templates) <= MAX_TEMPLATES:
         raise ChaintagError(f"Give 1 to {MAX_TEMPLATES} templates, not {len(templates)}.")
     for template in templates:
@@ -61,7 +62,7 @@ def check_templates(templates: list[str]) -> None:
             parse_template(template)
 
 
-def expanded(templates: list[str]) -> list[str]:
+def expanded(templates: Sequence[str]) -> list[str]:
     """With the built-in templates in place of the word `default`."""
     return [
         one for template in templates for one in (DEFAULT_TEMPLATES if template == "default" else [template])

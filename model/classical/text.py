@@ -13,7 +13,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from chaintag.data_utils.corpus import PLAIN, Corpus
-from chaintag.data_utils.schemes import legal_transitions, possible_tags, split_tag, tag_inventory
+from chaintag.data_utils.schemes import (
+    legal_transitions,
+    possible_tags,
+    split_tag,
+    tag_inventory,
+    to_iob2_tag,
+)
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.decoding.scores import starts_of
 from chaintag.model.tagger import Document, Tokens
@@ -108,6 +114,11 @@ class States:
     @property
     def plain(self) -> bool:
         return self.scheme == PLAIN
+
+    @cached_property
+    def tags(self) -> list[str]:
+        """What each state comes out as."""
+        return self.names if self.plain else [to_iob2_tag(name) for name in self.names]
 
     @cached_property
     def legal(self) -> np.ndarray:

@@ -49,7 +49,7 @@ class WordList:
             self._longest[entry[0]] = max(len(entry), self._longest.get(entry[0], 0))
 
     def marks(self, text: Text) -> np.ndarray:
-        """[tokens]: 0 outside an entry, otherwise whether it is its first, a middle, its last or only word."""
+        """[tokens]: 0 outside an entry, otherwise the token's place in it."""
         words = np.array([word.lower() for word in text.words], dtype=object)
         longest = np.array([self._longest.get(word, 0) for word in words], np.int64)[text.word_ids]
         room = np.repeat(text.bounds[1:], text.lengths) - np.arange(len(longest))

@@ -78,6 +78,15 @@ class ChainScores:
     states: np.ndarray  # [candidates], rising within a token; may be empty if every token has all K
     emissions: np.ndarray  # [candidates]
 
+    def __post_init__(self) -> None:
+        # The compiled decoders check no index.
+        widths, count = np.diff(self.starts), self.state_count
+        if len(widths) != self.lengths.sum() or self.starts[-1] != len(self.emissions):
+            raise ValueError("The lengths, starts and emissions do not describe the same tokens.")
+        fewest = 1 if len(self.states) == len(self.emissions) else count
+        if len(widths) and not (fewest <= widths.min() and widths.max() <= count):
+            raise ValueError(f"Each token needs {fewest} to {count} candidates.")
+
     @classmethod
     def first_order(
         cls,

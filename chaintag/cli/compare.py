@@ -1,0 +1,93 @@
+"""Train several taggers on the same data, and compare them.
+
+It prints each one's score, accuracy on known and unknown words, training time and tagging speed, and a
+paired bootstrap interval against the best. No model is saved.
+
+    chaintag compare --train train.conll --test test.conll --taggers baseline hmm3 crf
+"""
+
+import argparse
+import json
+import logging
+
+from chaintag.cli.read_options import add_read_options, read_options
+from chaintag.errors import ChaintagError
+from chaintag.model.families import NEURAL, TAGGERS, family, tagger_settings
+from chaintag.model.settings import flag, suggestion
+
+log = logging.getLogger(__name__)
+
+LADDER = sorted(TAGGERS, key=lambda tagger: tagger == NEURAL)
+_RUN_OPTIONS = ("dataset", "vectors", "seed")
+_SETTINGS = ("preset", "epochs")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--train", metavar="FILE", help="tagged data: a file, a folder or - (default: the sample)")
+    add("--dev", metavar="FILE", help="data to choose epochs on (default: 10%% of --train)")
+    add("--test", metavar="FILE", help="data to compare on (default: dev)")
+    add("--dataset", metavar="NAME", help="download a public corpus, as `chaintag train` does")
+    add(
+        "--taggers",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help=f"any of {' '.join(LADDER)} (default: all)",
+    )
+    add("--vectors", nargs="+", action="extend", metavar="NAME|PATH|none", help=f"word vectors for {NEURAL}")
+    add("--preset", metavar="NAME", help=f"the preset of {NEURAL}")
+    add("--epochs", type=int, metavar="N", help=f"epochs of crf and {NEURAL}")
+    add("--seed", type=int, metavar="N", help="the seed of all that is random")
+    add("--json", action="store_true", help="print JSON, with scores as fractions")
+    add_read_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from chaintag.glove import load_vectors
+    from chaintag.model.comparison import compare
+    from chaintag.model.job import TrainingJob
+    from chaintag.model.plan import _vectors_to_load
+    from chaintag.model.run_options import run_options
+    from chaintag.model.splits import read_splits
+
+    taggers = _chosen(args.taggers or LADDER)
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    options = run_options({name: given[name] for name in _RUN_OPTIONS if name in given})
+    own = {tagger: {*tagger_settings(tagger), *(["vectors"] * (tagger == NEURAL))} for tagger in taggers}
+    for name in (*_SETTINGS, "vectors"):
+        if name in given and not any(name in names for names in own.values()):
+            raise ChaintagError(f"None of these --taggers takes {flag(name)}. Leave it out, or add {NEURAL}.")
+    settings = {
+        tagger: family(tagger).resolve_settings(
+            tagger, {name: given[name] for name in _SETTINGS if name in given and name in own[tagger]}
+        )
+        for tagger in taggers
+    }
+    splits = read_splits(
+        args.train, args.dev, args.test, dataset=args.dataset, options=read_options(args), seed=options.seed
+    )
+    jobs = [
+        TrainingJob(tagger, splits.train, splits.dev, settings[tagger], options.seed) for tagger in taggers
+    ]
+    if NEURAL in taggers:  # before any training, so that missing vectors cost no wait
+        is_sample = args.train is None and args.dataset is None
+        names = _vectors_to_load(options, settings[NEURAL], None, is_sample)
+        jobs[taggers.index(NEURAL)].vectors = [load_vectors(name) for name in names]
+    if splits.test is None:
+        log.info(
+            f"No --test given: comparing on dev, which flatters crf and {NEURAL}, as it picks their epoch."
+        )
+    result = compare(jobs, splits.test or splits.dev, "test" if splits.test else "dev")
+    print(json.dumps(result.to_json(), indent=2) if args.json else result)
+
+
+def _chosen(written: list[str]) -> list[str]:
+    """Names stand apart or are joined by commas."""
+    names = list(dict.fromkeys(name for text in written for name in text.replace(",", " ").split())) or [""]
+    for name in names:
+        if name not in TAGGERS:
+            raise ChaintagError(
+                f"--taggers takes {', '.join(LADDER)}, not {name!r}.{suggestion(name, LADDER)}"
+            )
+    return names

@@ -1,0 +1,20 @@
+from chaintag.data_utils.corpus import Corpus
+from chaintag.data_utils.reading import read_corpus
+from chaintag.model import classical
+from chaintag.model.job import TrainingJob
+
+TAGGERS = ["baseline", "hmm", "hmm3", "memm", "crf"]
+
+
+def tagged(*lines):
+    """(tokens, tags) pairs from lines of word/TAG."""
+    return [
+        tuple(map(list, zip(*(item.rsplit("/", 1) for item in line.split()), strict=True))) for line in lines
+    ]
+
+
+def train(tagger, pairs, init_from=None, seed=1, **given):
+    """The training data is also the dev data."""
+    corpus = pairs if isinstance(pairs, Corpus) else read_corpus(pairs)
+    settings = classical.resolve_settings(tagger, given, init_from and init_from.info.settings)
+    return classical.train(TrainingJob(tagger, corpus, corpus, settings, seed, init_from=init_from))
