@@ -78,12 +78,12 @@ def make_plan(given: Mapping[str, Any], folder: OutputFolder) -> Plan:
     inherited = {} if base is None else {"base": base.settings}
     own = given_settings(given, options.tagger)
     settings = family(options.tagger).resolve_settings(options.tagger, own, **inherited)
-    vectors = _vectors_to_load(options, settings, base, is_sample)
+    vectors = vectors_to_load(options, settings, base, is_sample)
     chief = not settings.get("distribute") or is_chief()
     return Plan(given, options, reading_options(given), settings, base, vectors, is_sample, chief)
 
 
-def _vectors_to_load(
+def vectors_to_load(
     options: RunOptions, settings: Mapping[str, Any], base: ModelInfo | None, is_sample: bool
 ) -> list[str]:
     learns_its_own = settings.get("word_vectors") == "learned"
@@ -104,6 +104,9 @@ def _vectors_to_load(
     if learns_its_own:
         raise ChaintagError("--word-vectors learned uses no vector file. Leave out --vectors.")
     return names
+
+
+_vectors_to_load = vectors_to_load
 
 
 def vector_names(names_or_paths: list[str]) -> list[str]:

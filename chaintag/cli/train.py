@@ -104,9 +104,12 @@ def _show_example(tagger: Tagger, output: str) -> None:
     print()
     Writer("aligned").write(tagger.annotate([[EXAMPLE.split()]])[0])
     sys.stdout.flush()
+    # An installed package has the command, and not the checkout's two scripts.
+    command = "python {}.py" if sys.argv[0].endswith("train.py") else "chaintag {}"
+    train, evaluate = command.format("train"), command.format("evaluate")
     log.info(
         "That was the small built-in sample. For real data:\n"
-        "  python train.py --train train.conll --dev dev.conll --test test.conll\n"
-        "  python train.py --dataset wnut17\n"
-        f"To try this model:\n  python evaluate.py --model {shlex.quote(output)} --interactive"
+        f"  {train} --train train.conll --dev dev.conll --test test.conll\n"
+        f"  {train} --dataset wnut17\n"
+        f"To try this model:\n  {evaluate} --model {shlex.quote(output)} --interactive"
     )

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import chaintag
 from chaintag.cli.main import main
-from chaintag.model import neural
+from chaintag.model import neural, training
 from tests.runs.fakes import FakeFamily, contents
 
 TRAIN = ["train", "--train", "train.txt", "--vectors", "none", "--epochs", "2", "--output", "runs/saved"]
@@ -53,6 +53,7 @@ def run_with_fault(fault, moment, arguments):
 def try_every_moment(fault, options):
     family = FakeFamily()
     neural.train, neural.load = family.train, family.load
+    training.fit_temperature = lambda tagger, dev: 1.0  # writes nothing, and is most of a run's time
     os.fsync = lambda descriptor: None  # what a process has written outlives it; only a power cut needs more
     arguments = [*TRAIN, "--seed", "2", *options]
     assert main(arguments) == 0

@@ -16,8 +16,8 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
 def python(*arguments, **keywords):
-    keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | keywords
-    return subprocess.run([sys.executable, *map(str, arguments)], text=True, env=ENVIRONMENT, **keywords)
+    keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": ENVIRONMENT} | keywords
+    return subprocess.run([sys.executable, *map(str, arguments)], encoding="utf-8", **keywords)
 
 
 def modules_loaded_by(*commands):
@@ -98,6 +98,12 @@ def test_system_errors_and_ctrl_c_leave_no_traceback(cli, monkeypatch):
     assert cli("train", status=2).err == "chaintag: error: saved: Permission denied.\n"
     failing(KeyboardInterrupt())
     assert cli("train", status=130).err == "Interrupted.\n"
+
+
+def test_results_are_utf8_in_any_locale(workspace):
+    (workspace / "french.txt").write_text("Paris B-CITÉ\n\nLyon B-CITÉ\n", encoding="utf-8")
+    done = python("-m", "chaintag", "check", "french.txt", env=ENVIRONMENT | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and "CITÉ" in done.stdout
 
 
 def test_a_closed_pipe_ends_quietly():

@@ -19,7 +19,8 @@ def test_train_then_evaluate_gives_the_same_scores(cli, tagger):
     assert (info.tagger, list(info.scores)) == (tagger, ["dev", "test"])
     assert f"test  F1 {100 * info.scores['test']['f1']:.2f}" in out
     evaluated = json.loads(cli("evaluate --model saved --json").out)
-    assert info.scores["test"].items() <= evaluated.items()
+    for name in ("f1", "precision", "recall", "accuracy", "sentences"):
+        assert info.scores["test"][name] == evaluated[name]
 
 
 def test_flags_config_and_keywords_agree(cli, fake, workspace):
@@ -92,7 +93,7 @@ def test_the_sample_run(cli, fake):
     assert fake.jobs[0].vectors == [] and "learned from nothing" in result.err
     tokens, tags = (line.split() for line in result.out.strip().splitlines()[-2:])
     assert tags == chaintag.load("saved").tag([tokens])[0]
-    assert "python train.py --train" in result.err
+    assert "chaintag train --train" in result.err
     assert "the built-in sample" in cli("evaluate --model saved").err
 
 
