@@ -59,7 +59,7 @@ def assemble(parts: list[RawCorpus], scheme: str) -> Corpus:
             if start == 0 or not part.document_starts or start in part.document_starts:
                 documents.append([])
             tags = part.tags[start:end]
-            if scheme != PLAIN:
+            if scheme != PLAIN and tags.count(OUTSIDE) < len(tags):
                 tags = list(map(to_iob2, [OUTSIDE, *tags], tags))
             documents[-1].append(Sentence(part.tokens[start:end], tags))
     return Corpus(documents, scheme, _gather_notes(parts))

@@ -1,6 +1,9 @@
 """The one way in for tagged data: finds each file's format from its content, and reads it."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +41,19 @@ def read_corpus(source: Any, options: ReadOptions | None = None) -> Corpus:
     return source if isinstance(source, Corpus) else read_with_parts(source, options or ReadOptions())[0]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes no cycles, and Python's search for them would walk the growing corpus again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_with_parts(source: Any, options: ReadOptions) -> tuple[Corpus, list[RawCorpus]]:
     """The corpus, and each file's tokens with their lines and with tags in the file's own scheme."""
     if isinstance(source, str | os.PathLike):
@@ -49,6 +65,9 @@ def read_with_parts(source: Any, options: ReadOptions) -> tuple[Corpus, list[Raw
         found = "; ".join(note for part in parts for note in part.notes) or "it is empty"
         raise FileError(name, None, f"no tagged sentence: {found}. Give data with words and their tags.")
     corpus = assemble(parts, standardize(parts, options))
+    if len(parts) > 1:
+        names = ", ".join(Path(part.file).name for part in parts[:5])
+        corpus.notes.insert(0, f"{len(parts):,} files as one corpus: {names}{', ...' * (len(parts) > 5)}")
     if options.tagset:
         from chaintag.data_utils.tagsets import to_universal
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
+from sys import intern
 
 from chaintag.data_utils.formats.raw import RawCorpus, counted, excerpt
 from chaintag.data_utils.formats.table import Table, is_header, shared
@@ -17,7 +18,7 @@ NEWDOC = re.compile(r"#\s*newdoc\b(?!\t)")
 BLANKS = " \t"  # `str.split` and `str.strip` would also take no-break spaces and U+0085
 WORD_PART = re.compile(r"\d+[-.]\d+")  # the id of a multiword range or an empty node
 MAX_TITLE_LINES = 8
-_KNOWN_ROWS = 200_000
+_KNOWN_ROWS = 50_000
 _MARK = re.compile(f"\ufeff?{DOCSTART}([ \t]|$)")
 _METADATA = re.compile(r"#\s*[\w.-]+( id)? = |# (newdoc|newpar)\b")
 
@@ -58,7 +59,8 @@ class Layout:
         self.entity_columns = [
             index
             for index, cells in enumerate(zip(*rows, strict=True))
-            if 2 * sum(looks_like_entity_tag(cell.strip(" ")) for cell in cells) > len(rows)
+            if 2 * sum(n for cell, n in Counter(cells).items() if looks_like_entity_tag(cell.strip(" ")))
+            > len(rows)
         ]
         ids = [row[0] for row in rows if not WORD_PART.fullmatch(row[0])]
         self.numbered = self.width > 2 and 10 * sum(map(str.isdigit, ids)) > 9 * len(ids)
@@ -151,14 +153,19 @@ def _preamble(lines: list[str], layout: Layout) -> tuple[int, list[str]]:
 
 
 def _fill(table: Table, lines: list[str], skipped: int, layout: Layout) -> None:
-    separator, width = layout.separator, layout.width
-    has_word_parts = layout.numbered and separator == "\t"
-    known: dict[str, Sequence[str]] = {}  # most rows repeat an earlier one, and are cut only once
+    separator, width, numbered = layout.separator, layout.width, layout.numbered
+    # Most rows repeat an earlier one, but for a token's number in front, and are cut only once.
+    known: dict[str, Sequence[str]] = {}
     rows: list[Sequence[str]] = []
     numbers: list[int] = []
     for number, whole_line in enumerate(islice(lines, skipped, None), skipped + 1):
-        row = known.get(whole_line)
-        if row is None:
+        if numbered:
+            index, _, key = whole_line.partition(separator)
+            like = known.get(key) if index.isdigit() else None
+            row = like and (intern(index), *like[1:])
+        else:
+            row = known.get(key := whole_line)
+        if not row:
             line = whole_line.rstrip(BLANKS)
             first = line[:1]
             is_comment = first == "#" and layout.is_comment(line, bool(rows))
@@ -172,16 +179,18 @@ def _fill(table: Table, lines: list[str], skipped: int, layout: Layout) -> None:
             if is_comment:
                 continue
             cells = line.split(separator)
-            if len(cells) != width or (separator == " " and ("" in cells or "\t" in line)):
-                cells = layout.mend(line)
+            is_regular = len(cells) == width and (separator == "\t" or not ("" in cells or "\t" in line))
+            cells = cells if is_regular else layout.mend(line)
             if not cells:
                 raise FileError(table.raw.file, number, layout.complaint(line))
-            # Files joined end to end repeat their header.
-            if cells == table.names or (has_word_parts and WORD_PART.fullmatch(cells[0])):
+            is_word_part = numbered and "\t" in line and WORD_PART.fullmatch(cells[0])
+            if is_word_part or cells == table.names:  # files joined end to end repeat their header
                 continue
             row = shared(cells)
-            if first != "#" and len(known) < _KNOWN_ROWS:
-                known[whole_line] = row
+            if len(known) == _KNOWN_ROWS:
+                known.clear()
+            if is_regular and first != "#":
+                known[key] = row
         rows.append(row)
         numbers.append(number)
     table.add_sentence(rows, numbers)

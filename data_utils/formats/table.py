@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from sys import intern
 
 from chaintag.data_utils.formats.raw import RawCorpus, excerpt
@@ -56,12 +58,18 @@ class Table:
             raise FileError(file, 1, f"over the limit of {MAX_COLUMNS} columns. Write one token a line.")
         self.raw = RawCorpus(file)
         self.names = [name.strip(' "') for name in names]
-        self.columns: list[list[str]] = [[] for _ in range(width)]
+        self.width = width
+        self._rows: list[Sequence[str]] = []
 
     def add_sentence(self, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> None:
         self.raw.end_sentence(lines)
-        for column, cells in zip(self.columns, zip(*rows, strict=True), strict=False):
-            column.extend(cells)
+        self._rows += rows
+
+    @cached_property
+    def columns(self) -> list[list[str]]:
+        """The cells by column, once every sentence has been added."""
+        rows, self._rows = self._rows, []
+        return [list(map(itemgetter(index), rows)) for index in range(self.width)]
 
     def unquote(self) -> None:
         """Undo a spreadsheet's quoting, where it is certain: elsewhere `"` is a token."""
@@ -103,7 +111,7 @@ class Table:
     def split_by_numbers(self) -> None:
         """Where nothing else parts the sentences, follow a first column that numbers them or their tokens."""
         first = self.columns[0]
-        if len(self.columns) < 3 or len(self.raw.sentence_ends) != 1:
+        if self.width < 3 or len(self.raw.sentence_ends) != 1:
             return
         if not all(re.fullmatch("[0-9]{0,12}", cell) for cell in first) or not first[0]:
             return
@@ -133,7 +141,7 @@ class Table:
 
     def find(self, choice: int | str, option: str) -> int:
         """The index of the column that a user chose."""
-        numbers = [str(number + 1) for number in range(len(self.columns))]
+        numbers = [str(number + 1) for number in range(self.width)]
         if str(choice) in numbers:
             return int(choice) - 1
         names = [plain_name(name) for name in self.names]
@@ -156,7 +164,7 @@ class Table:
         return None if spellings is None else {split_tag(tag)[1] for tag in spellings.values()} - {""}
 
     def _tag_column(self, words: int | None) -> int:
-        candidates = [index for index in range(len(self.columns)) if index != words]
+        candidates = [index for index in range(self.width) if index != words]
         types = {index: found for index in candidates if (found := self._entity_types(index)) is not None}
         if len(types) > 1 or not types.get(0):
             types.pop(0, None)  # tags come first only where no other column can be them
@@ -181,7 +189,7 @@ class Table:
         return FileError(self.raw.file, None, "\n".join([message, *shown]))
 
     def _word_column(self, tags: int) -> int:
-        candidates = [index for index in range(len(self.columns)) if index != tags]
+        candidates = [index for index in range(self.width) if index != tags]
         named = sorted(self._named(_WORD_NAME), key=lambda index: plain_name(self.names[index]) == "text")
         for index in named:
             if index != tags:

@@ -283,6 +283,7 @@ def test_folder_with_parallel_files(tmp_path):
     before = fingerprint(tmp_path)
     (tmp_path / "README.md").write_text("No data.")
     assert pairs(read_corpus(tmp_path)) == EXPECTED
+    assert read_corpus(tmp_path).notes[0] == "2 files as one corpus: a.tags.txt, b.conll"
     assert fingerprint(tmp_path) == before
     (tmp_path / "a.tags.txt").write_text("B-PER O\n")
     assert fingerprint(tmp_path) != before
