@@ -8,7 +8,7 @@ from typing import Any
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.model.evaluation import Evaluation, evaluate_predictions, paired_interval
-from chaintag.model.evaluation.summary import _table
+from chaintag.model.evaluation.summary import text_table
 from chaintag.model.families import family
 from chaintag.model.job import TrainingJob
 from chaintag.model.seen import Seen
@@ -42,7 +42,9 @@ class Comparison:
 
     def __str__(self) -> str:
         head = ["tagger", "F1" if self.metric == "f1" else "accuracy", "known", "unknown", "training s"]
-        table = _table([*head, "tokens/s", "against the best (95%)"], [_cells(row) for row in self.taggers])
+        table = text_table(
+            [*head, "tokens/s", "against the best (95%)"], [_cells(row) for row in self.taggers]
+        )
         return (
             f"{table}\n\nScored on {self.split}. Known and unknown: accuracy on words in and not in train.\n"
             "An interval that holds 0 means that this data cannot tell the two taggers apart."

@@ -28,12 +28,14 @@ def summarize(result: Evaluation) -> str:
         labels.append(["  seen in training", *_cells(result.seen_entities), ""])
         labels.append(["  unseen", *_cells(result.unseen_entities), ""])
     blocks = [
-        _table(["type" if entities else "tag", "precision", "recall", "F1", "gold", "95% interval"], labels)
+        text_table(
+            ["type" if entities else "tag", "precision", "recall", "F1", "gold", "95% interval"], labels
+        )
     ]
 
     if result.confusions:
         rows = [[pair.gold, pair.predicted, f"{pair.tokens:,}"] for pair in result.confusions]
-        blocks.append("Commonest confusions\n" + _table(["gold", "predicted", "tokens"], rows, left=2))
+        blocks.append("Commonest confusions\n" + text_table(["gold", "predicted", "tokens"], rows, left=2))
     return "\n\n".join([*blocks, "\n".join(_closing_lines(result))])
 
 
@@ -69,7 +71,7 @@ def _range(interval: Interval) -> str:
     return f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
 
 
-def _table(head: list[str], rows: Sequence[list[str]], left: int = 1) -> str:
+def text_table(head: list[str], rows: Sequence[list[str]], left: int = 1) -> str:
     """The first `left` columns are flush left, and the rest flush right."""
     widths = [max(map(wcswidth, column)) for column in zip(head, *rows, strict=True)]
 
