@@ -106,9 +106,6 @@ def vectors_to_load(
     return names
 
 
-_vectors_to_load = vectors_to_load
-
-
 def vector_names(names_or_paths: list[str]) -> list[str]:
     return [Path(each).name for each in names_or_paths]
 

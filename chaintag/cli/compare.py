@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     from chaintag.glove import load_vectors
     from chaintag.model.comparison import compare
     from chaintag.model.job import TrainingJob
-    from chaintag.model.plan import _vectors_to_load
+    from chaintag.model.plan import vectors_to_load
     from chaintag.model.run_options import run_options
     from chaintag.model.splits import read_splits
 
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     ]
     if NEURAL in taggers:  # before any training, so that missing vectors cost no wait
         is_sample = args.train is None and args.dataset is None
-        names = _vectors_to_load(options, settings[NEURAL], None, is_sample)
+        names = vectors_to_load(options, settings[NEURAL], None, is_sample)
         jobs[taggers.index(NEURAL)].vectors = [load_vectors(name) for name in names]
     if splits.test is None:
         log.info(
