@@ -16,12 +16,13 @@ from chaintag.model.neural.crf_ops import FORBIDDEN
 class CRF(keras.layers.Layer):
     """A linear-chain CRF over scores `[batch, time, tags]`, with transition, begin and end scores.
 
-    Calling the layer gives the best tags `[batch, time]`, with 0 on padding. Its methods take the
-    `lengths [batch]` of sequences that are padded at the end; without them, all steps count.
+    Calling the layer gives the best tags `[batch, time]`, with 0 on padding. Called on `[scores, gold]`,
+    it also adds the negative log likelihood of the gold tags to the model's losses. Padding goes at the
+    end of a row; calls learn of it from a Keras mask, and the other methods from `lengths [batch]`.
 
         crf = CRF()
-        tags = crf(scores, mask=mask)
-        loss = -tf.reduce_mean(crf.log_likelihood(scores, gold, lengths))
+        trainer = keras.Model([words, gold], crf([scores, gold]))
+        tagger = keras.Model(words, crf(scores))
 
     Args:
         legal: three boolean arrays: which tags may begin a sequence, which `[previous, next]` may
@@ -36,8 +37,10 @@ class CRF(keras.layers.Layer):
         self.ops = ops
         self._legal = None if legal is None else tuple(np.asarray(each, dtype=bool) for each in legal)
         self.supports_masking = True
+        self.supports_jit = False  # the loops have a shape of their own at each step
 
-    def build(self, input_shape: Sequence[int | None]) -> None:
+    def build(self, input_shape: Any) -> None:
+        input_shape = _scores_shape(input_shape)
         if len(input_shape) != 3 or input_shape[-1] is None:
             raise ValueError(f"CRF takes scores of shape [batch, time, tags], not {tuple(input_shape)}.")
         tags = input_shape[-1]
@@ -50,8 +53,12 @@ class CRF(keras.layers.Layer):
         )
         self.built = True
 
-    def call(self, scores: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
-        return self.decode(scores, None if mask is None else lengths_of(mask))
+    def call(self, inputs: Any, mask: Any = None) -> tf.Tensor:
+        scores, mask = _first(inputs), _first(mask)
+        lengths = None if mask is None else lengths_of(mask)
+        if scores is not inputs:
+            self.add_loss(-tf.reduce_mean(self.log_likelihood(scores, inputs[1], lengths)))
+        return self.decode(scores, lengths)
 
     def decode(self, scores: Any, lengths: Any = None) -> tf.Tensor:
         """The best tags `[batch, time]`."""
@@ -84,11 +91,14 @@ class CRF(keras.layers.Layer):
             return weights
         return [tf.where(legal, each, FORBIDDEN) for legal, each in zip(self._legal, weights, strict=True)]
 
-    def compute_output_shape(self, input_shape: Sequence[int | None]) -> tuple[int | None, ...]:
-        return tuple(input_shape[:2])
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        return _first(mask)
 
-    def compute_output_spec(self, scores: Any, mask: Any = None) -> Any:
-        return keras.KerasTensor(scores.shape[:2], dtype="int32")  # only Keras 3 asks
+    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
+        return tuple(_scores_shape(input_shape)[:2])
+
+    def compute_output_spec(self, inputs: Any, mask: Any = None) -> Any:
+        return keras.KerasTensor(_first(inputs).shape[:2], dtype="int32")  # only Keras 3 asks
 
     def get_config(self) -> dict[str, Any]:
         legal = None if self._legal is None else [each.tolist() for each in self._legal]
@@ -144,3 +154,11 @@ def lengths_of(mask: tf.Tensor) -> tf.Tensor:
         mask, tf.sequence_mask(lengths, tf.shape(mask)[1]), message="CRF needs its padding at the end of a row."
     )
     return lengths
+
+
+def _first(inputs: Any) -> Any:
+    return inputs[0] if isinstance(inputs, list | tuple) else inputs
+
+
+def _scores_shape(shapes: Any) -> Any:
+    return shapes[0] if isinstance(shapes[0], list | tuple | tf.TensorShape) else shapes

@@ -78,8 +78,8 @@ def crf_decode(potentials: Any, transition_params: Any, sequence_length: Any) ->
 
     (best,) = packing.scan(forward, [packing.pack(scores, packing.forward)], [matrix(size)], [matrix(size)])
     (tags,) = packing.scan(backward, [best], [matrix(size)], [matrix(1, tf.int32)], reverse=True)
-    at_end = tf.where(sequences.remaining > 0, 0.0, tf.gather(tf.reduce_max(best, 1), packing.forward))
-    tags = tf.gather(tf.reshape(tags, [-1]), packing.forward)
+    at_end = tf.where(sequences.remaining > 0, 0.0, tf.gather(tf.reduce_max(best.concat(), 1), packing.forward))
+    tags = tf.gather(tf.reshape(tags.concat(), [-1]), packing.forward)
     return sequences.pad(tags, tf.shape(potentials)[1]), sequences.sum(at_end)
 
 
@@ -96,6 +96,7 @@ class _Chain:
     """
 
     def __init__(self, scores: tf.Tensor, transitions: tf.Tensor, sequences: Sequences) -> None:
+        scores, transitions = tf.stop_gradient(scores), tf.stop_gradient(transitions)
         self._moderate = tf.logical_and(_is_moderate(scores), _is_moderate(transitions))
         self._scores, self._transitions = tf.cast(scores, tf.float64), tf.cast(transitions, tf.float64)
         self._sequences = sequences
@@ -136,7 +137,7 @@ class _Chain:
             spec,
             spec,
         )
-        return tf.gather(messages, slots)
+        return tf.gather(messages.concat(), slots)
 
 
 def _is_moderate(scores: tf.Tensor) -> tf.Tensor:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import keras
 import numpy as np
@@ -114,11 +115,14 @@ class Epochs(keras.callbacks.Callback):
         """Go on from the job's checkpoint, if it has one."""
         if self._job.checkpoints is None or not (path := self._job.checkpoints / _CHECKPOINT).exists():
             return
-        with np.load(path) as saved:
-            for name, variable in self._state().items():
-                variable.assign(saved[name])
-            self._best = {name: saved[f"best/{name}"] for name in self._averaged}
-            self.history += json.loads(saved["history"].item())
+        try:
+            with np.load(path) as saved:
+                for name, variable in self._state().items():
+                    variable.assign(saved[name])
+                self._best = {name: saved[f"best/{name}"] for name in self._averaged}
+                self.history += json.loads(saved["history"].item())
+        except (BadZipFile, EOFError, KeyError, ValueError) as error:
+            raise ChaintagError(f"The checkpoint {path} is damaged. Train again without --resume.") from error
         log.info("Going on after epoch %d.", len(self.history))
 
     def _state(self) -> dict[str, tf.Variable]:

@@ -1,7 +1,6 @@
 """How one pass through the network is computed: its noise, its kernels and their precision."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import tensorflow as tf
 
@@ -29,7 +28,8 @@ class Mode:
         seed = tf.stack([self.seed, tf.constant(self._draws, tf.int64)])
         words = -(-columns // 4)
         bits = tf.random.stateless_uniform([rows, words], seed, None, None, tf.int32, alg="philox")
-        return tf.reshape(tf.bitcast(bits, tf.uint8), [rows, 4 * words])[:, :columns]
+        values = tf.reshape(tf.bitcast(bits, tf.uint8), [rows, 4 * words])
+        return values[:, :columns] if columns % 4 else values
 
     def drop(self, values: tf.Tensor, rate: float | None = None, groups: tf.Tensor | None = None) -> tf.Tensor:
         """Dropout on a matrix, with the rate rounded to 256ths."""
@@ -41,25 +41,6 @@ class Mode:
         scale = tf.cast(kept, tf.float32) * (256 / (256 - threshold))
         return values * (scale if groups is None else tf.gather(scale, groups))
 
-    def project(self, inputs: tf.Tensor, kernel: Any, bias: Any, frozen_columns: int = 0) -> tf.Tensor:
-        """`inputs @ kernel + bias`, with spare rows at the end. The first columns may get no gradient."""
-        rows = tf.shape(inputs)[0]
-
-        def product(inputs: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Any]:
-            inputs, kernel = with_round_rows(tf.cast(inputs, self.dtype)), tf.cast(kernel, self.dtype)
-
-            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                upstream = tf.cast(upstream, self.dtype)
-                of_inputs = tf.matmul(upstream, kernel[frozen_columns:], transpose_b=True)[:rows]
-                of_kernel = tf.matmul(inputs, upstream, transpose_a=True)
-                of_inputs = tf.pad(tf.cast(of_inputs, tf.float32), [[0, 0], [frozen_columns, 0]])
-                return of_inputs, tf.cast(of_kernel, tf.float32)
-
-            return tf.cast(tf.matmul(inputs, kernel), tf.float32), gradient
-
-        kernel = tf.convert_to_tensor(kernel)
-        result = tf.custom_gradient(product)(inputs, kernel) if self.training else product(inputs, kernel)[0]
-        return tf.nn.bias_add(result, bias)
 
 
 def with_round_rows(values: tf.Tensor) -> tf.Tensor:

@@ -60,7 +60,7 @@ class Network(keras.layers.Layer):
         states = mode.drop(states, None, sentences.owner if x.get("vout") else None)
 
         # 3. Scores for the decoder.
-        passes = [self.scores(states, mode=mode)]
+        passes = [self.scores(states)]
         if self.document is not None:
             same_word = tf.gather(words.lowercased, words.of_token)
             passes.append(passes[0] + self.document(states, same_word, documents, sequences=sentences, mode=mode))

@@ -8,9 +8,12 @@ Three layouts of the sequences `ab` and `cde`:
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 import tensorflow as tf
 
+T = TypeVar("T")
 Tensors = Sequence[tf.Tensor]
 
 # oneDNN compiles a kernel for each new matrix shape, which takes milliseconds. So row counts are
@@ -54,6 +57,29 @@ class Sequences:
         return tf.math.unsorted_segment_sum(flat, self.owner, self.count)
 
 
+@dataclass
+class Steps:
+    """A matrix for each step. Unlike a `tf.TensorArray`, its handle can be returned from a function."""
+
+    handle: tf.Tensor
+    spec: tf.TensorSpec
+
+    @staticmethod
+    def reserve(spec: tf.TensorSpec, steps: tf.Tensor) -> tf.Tensor:
+        return tf.raw_ops.TensorListReserve(element_shape=[-1, spec.shape[1]], num_elements=steps, element_dtype=spec.dtype)
+
+    def read(self, time: tf.Tensor) -> tf.Tensor:
+        item = tf.raw_ops.TensorListGetItem(input_handle=self.handle, index=time, element_shape=-1, element_dtype=self.spec.dtype)
+        item.set_shape(self.spec.shape)
+        return item
+
+    def concat(self) -> tf.Tensor:
+        with tf.device("CPU"):
+            packed, _ = tf.raw_ops.TensorListConcat(input_handle=self.handle, element_dtype=self.spec.dtype, element_shape=self.spec.shape)
+        packed.set_shape(self.spec.shape)
+        return packed
+
+
 class Packing:
     """The packed layout. With `rounded`, steps have spare slots, which come after a sequence's end."""
 
@@ -73,25 +99,18 @@ class Packing:
         """`[items, size]` in the order of `forward` or `backward`. `tf.gather` with them undoes it."""
         return tf.scatter_nd(tf.expand_dims(slots, 1), flat, tf.concat([self._slots, flat.shape[1:]], 0))
 
-    def previous(self, packed: tf.Tensor) -> tf.Tensor:
-        """What the same sequence had one step earlier, and zeros at the first step."""
-        first_width = self._widths[0]
-        back = tf.repeat(tf.concat([[first_width], self._widths[:-1]], 0), self._widths)
-        shifted = tf.pad(packed, [[first_width, 0], [0, 0]])
-        return tf.gather(shifted, tf.range(self._slots[0]) + first_width - back)
-
     def scan(
         self,
         step: Callable[[Tensors, Tensors], tuple[Tensors, Tensors]],
-        inputs: Tensors,
+        inputs: Sequence[tf.Tensor | Steps],
         state: Sequence[tf.TensorSpec],
         outputs: Sequence[tf.TensorSpec],
         reverse: bool = False,
-    ) -> list[tf.Tensor]:
+    ) -> list[Steps]:
         """Run `step(state, inputs) -> (state, outputs)` over time. All are matrices; states start at 0.
 
-        Each operation in the loop costs about a microsecond whatever its size, so the bounds of the
-        slices are worked out before it.
+        Inputs are packed, or the outputs of another scan; `concat()` makes an output packed. Each
+        operation in the loop has a fixed cost, so the bounds of the slices are worked out before it.
         """
         begins = tf.pad(tf.expand_dims(self._offsets, 1), [[0, 0], [0, 1]])
         sizes = tf.pad(tf.expand_dims(self._widths, 1), [[0, 0], [0, 1]], constant_values=-1)
@@ -105,34 +124,56 @@ class Packing:
                 resized = [tf.pad(each, padding) for each in carried]
             else:
                 resized = [tf.slice(each, [0, 0], size) for each in carried]
-            sliced = [tf.slice(each, begin, size) for each in inputs]
-            for new, old in zip([*resized, *sliced], [*state, *inputs], strict=True):
-                new.set_shape([None, old.shape[1]])
+            for each, spec in zip(resized, state, strict=True):
+                each.set_shape(spec.shape)
+            sliced = [
+                each.read(time) if isinstance(each, Steps) else _rows(each, begin, size) for each in inputs
+            ]
             carried, results = step(resized, sliced)
-            written = [array.write(time, each) for array, each in zip(written, results, strict=True)]
+            written = [
+                tf.raw_ops.TensorListSetItem(input_handle=handle, index=time, item=each)
+                for handle, each in zip(written, results, strict=True)
+            ]
             return time + (-1 if reverse else 1), list(carried), written
 
-        rows = 0 if reverse else self._widths[0]
-        arrays = [
-            tf.TensorArray(spec.dtype, self._steps, infer_shape=False, element_shape=spec.shape)
-            for spec in outputs
-        ]
-        _, _, arrays = tf.while_loop(
-            lambda time, *_: time >= 0 if reverse else time < self._steps,
-            body,
-            (
+        def loop() -> Tensors:
+            rows = 0 if reverse else self._widths[0]
+            start = (
                 self._steps - 1 if reverse else tf.constant(0),
                 [tf.zeros([rows, spec.shape[1]], spec.dtype) for spec in state],
-                arrays,
-            ),
-            shape_invariants=(tf.TensorShape([]), [spec.shape for spec in state], [None] * len(arrays)),
-            parallel_iterations=1,
-        )
-        return [tf.ensure_shape(array.concat(), spec.shape) for array, spec in zip(arrays, outputs, strict=True)]
+                [Steps.reserve(spec, self._steps) for spec in outputs],
+            )
+            return tf.while_loop(
+                lambda time, *_: time >= 0 if reverse else time < self._steps,
+                body,
+                start,
+                shape_invariants=(tf.TensorShape([]), [spec.shape for spec in state], [tf.TensorShape([])] * len(outputs)),
+            )[2]
+
+        return list(map(Steps, on_one_thread(loop), outputs))
+
+
+def on_one_thread(work: Callable[[], T]) -> T:
+    """Run small operations as one unit on one CPU thread, with no gradient.
+
+    The usual executor hands operations from thread to thread, which costs more than these take.
+    Whole units, such as the two directions of an LSTM, still run side by side.
+    """
+    if tf.executing_eagerly():
+        return work()
+    unit = tf.function(work, autograph=False, experimental_attributes={"_noinline": True})
+    with tf.device("CPU"), tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+        return unit()
 
 
 def matrix(columns: int, dtype: tf.DType = tf.float32) -> tf.TensorSpec:
     return tf.TensorSpec([None, columns], dtype)
+
+
+def _rows(packed: tf.Tensor, begin: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    rows = tf.slice(packed, begin, size)
+    rows.set_shape([None, packed.shape[1]])
+    return rows
 
 
 def _row(table: tf.Tensor, index: tf.Tensor) -> tf.Tensor:

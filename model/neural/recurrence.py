@@ -1,87 +1,106 @@
-"""The CPU's LSTM: one direction over packed sequences, with a gradient written by hand.
+"""The CPU's LSTM: one direction over packed sequences.
 
-The input projection comes in as a table, so a step is a lookup and one matrix product. On the way
-back, all that does not depend on the next step is computed outside the loop, in large operations.
-Gates are in Keras's order: input, forget, candidate, output.
+Only the recurrent product stays inside the loop over time. The input projection, and in training the
+gradients of the weights, are large products outside it. Gates are in Keras's order.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from chaintag.model.neural.mode import Mode, with_round_rows
+from chaintag.model.neural.mode import with_round_rows
 from chaintag.model.neural.packing import Packing, Tensors, matrix
 
 
-def run_lstm(table: tf.Tensor, rows: tf.Tensor, recurrent: tf.Tensor, packing: Packing, mode: Mode) -> tf.Tensor:
-    """The packed states `[slots, units]`, for packed `rows [slots, 1]` of `table [*, 4 * units]`."""
-    units = recurrent.shape[0]
-
-    def loop(table: tf.Tensor, recurrent: tf.Tensor) -> list[tf.Tensor]:
-        def step(state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
-            hidden, cell = state
-            sums = tf.gather_nd(table, inputs[0]) + tf.cast(tf.matmul(hidden, recurrent), tf.float32)
-            keep_new, keep_old, candidate, show = _gates(sums)
-            cell = keep_old * cell + keep_new * candidate
-            hidden = show * tf.tanh(cell)
-            return [tf.cast(hidden, mode.dtype), cell], [sums, cell] if mode.training else [hidden]
-
-        outputs = [matrix(4 * units), matrix(units)] if mode.training else [matrix(units)]
-        return packing.scan(step, [rows], [matrix(units, mode.dtype), matrix(units)], outputs)
-
-    @tf.custom_gradient
-    def differentiable(table: tf.Tensor, recurrent: tf.Tensor) -> tuple[tf.Tensor, Any]:
-        recurrent = tf.cast(recurrent, mode.dtype)
-        sums, cell = loop(table, recurrent)
-        keep_new, keep_old, candidate, show = _gates(sums)
-        squashed = tf.tanh(cell)
-        hidden = show * squashed
-
-        def gradient(upstream: Any) -> tuple[tf.Tensor, tf.Tensor]:
-            slopes = [  # of the cell by the first three sums, and of the state by the fourth
-                tf.raw_ops.SigmoidGrad(y=keep_new, dy=candidate),
-                tf.raw_ops.SigmoidGrad(y=keep_old, dy=packing.previous(cell)),
-                tf.raw_ops.TanhGrad(y=candidate, dy=keep_new),
-                tf.raw_ops.SigmoidGrad(y=show, dy=squashed),
-            ]
-            by_cell = tf.raw_ops.TanhGrad(y=squashed, dy=show)
-            inputs = [dense(upstream), by_cell, keep_old, tf.concat(slopes, 1)]
-            of_sums = _back_in_time(inputs, recurrent, packing)
-            of_recurrent = tf.matmul(
-                with_round_rows(tf.cast(packing.previous(hidden), mode.dtype)),
-                with_round_rows(tf.cast(of_sums, mode.dtype)),
-                transpose_a=True,
-            )
-            of_table = tf.math.unsorted_segment_sum(of_sums, tf.reshape(rows, [-1]), tf.shape(table)[0])
-            return of_table, tf.cast(of_recurrent, tf.float32)
-
-        return hidden, gradient
-
-    return differentiable(table, recurrent) if mode.training else loop(table, recurrent)[0]
+class Weights(NamedTuple):
+    kernel: tf.Tensor  # [inputs, 4 * units]
+    recurrent_kernel: tf.Tensor  # [units, 4 * units]
+    bias: tf.Tensor  # [4 * units]
 
 
-def dense(gradient: tf.Tensor | tf.IndexedSlices) -> tf.Tensor:
-    """A gradient that came through `tf.gather`, as a plain tensor."""
-    if isinstance(gradient, tf.IndexedSlices):
-        return tf.math.unsorted_segment_sum(gradient.values, gradient.indices, gradient.dense_shape[0])
-    return gradient
+class _Step(NamedTuple):
+    keep_new: tf.Tensor
+    keep_old: tf.Tensor
+    candidate: tf.Tensor
+    show: tf.Tensor
+    old_cell: tf.Tensor
+    squashed: tf.Tensor
 
 
-def _gates(sums: tf.Tensor) -> Tensors:
-    keep_new, keep_old, candidate, show = tf.split(sums, 4, axis=1)
-    return tf.sigmoid(keep_new), tf.sigmoid(keep_old), tf.tanh(candidate), tf.sigmoid(show)
-
-
-def _back_in_time(inputs: Tensors, recurrent: tf.Tensor, packing: Packing) -> tf.Tensor:
-    """The gradient of the gates' sums, `[slots, 4 * units]`."""
-    units = recurrent.shape[0]
+def run_lstm(table: tf.Tensor, rows: tf.Tensor, weights: Weights, packing: Packing) -> tf.Tensor:
+    """The states `[slots, units]` for packed `rows [slots, 1]` of `table`, which is projected only once."""
+    projected = tf.nn.bias_add(tf.matmul(with_round_rows(table), weights.kernel), weights.bias)
+    state = matrix(weights.recurrent_kernel.shape[0])
 
     def step(state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
-        upstream, by_cell, keep_old, slopes = inputs
-        of_hidden = upstream + state[0]
-        of_cell = of_hidden * by_cell + state[1]
-        of_sums = tf.concat([of_cell, of_cell, of_cell, of_hidden], 1) * slopes
-        passed_back = tf.matmul(tf.cast(of_sums, recurrent.dtype), recurrent, transpose_b=True)
-        return [tf.cast(passed_back, tf.float32), of_cell * keep_old], [of_sums]
+        sums = tf.gather_nd(projected, inputs[0]) + tf.matmul(state[0], weights.recurrent_kernel)
+        hidden, cell, _ = _cell(sums, state[1])
+        return [hidden, cell], [hidden]
 
-    return packing.scan(step, inputs, [matrix(units)] * 2, [matrix(4 * units)], reverse=True)[0]
+    return packing.scan(step, [rows], [state, state], [state])[0].concat()
+
+
+def train_lstm(
+    inputs: tf.Tensor, weights: Weights, packing: Packing, dtype: tf.DType, frozen_columns: int
+) -> tf.Tensor:
+    """The states `[slots, units]` for packed `inputs`, with a gradient for all but their first columns."""
+    size, units = weights.kernel.shape[0], weights.recurrent_kernel.shape[0]
+    state, operand, slots = matrix(units), matrix(units, dtype), tf.shape(inputs)[0]
+
+    @tf.custom_gradient
+    def states(inputs: tf.Tensor, *weights: tf.Tensor) -> tuple[tf.Tensor, Any]:
+        kernel, recurrent, bias = (tf.cast(tf.stop_gradient(each), dtype) for each in weights)
+        # A column of ones lets the products carry the bias and its gradient.
+        inputs = tf.cast(tf.stop_gradient(inputs), dtype)
+        inputs = with_round_rows(tf.pad(inputs, [[0, 0], [0, 1]], constant_values=1))
+        projected = tf.matmul(inputs, tf.concat([kernel, bias[None]], 0))
+
+        def forward(state: Tensors, given: Tensors) -> tuple[Tensors, Tensors]:
+            old_hidden = tf.cast(state[0], dtype)
+            sums = tf.cast(given[0], tf.float32) + tf.cast(tf.matmul(old_hidden, recurrent), tf.float32)
+            hidden, cell, step = _cell(sums, state[1])
+            return [hidden, cell], [hidden, old_hidden, *step]
+
+        outputs = [state, operand, *[state] * len(_Step._fields)]
+        hidden, old_hidden, *steps = packing.scan(forward, [projected], [state, state], outputs)
+
+        def backward(state: Tensors, given: Tensors) -> tuple[Tensors, Tensors]:
+            of_sums, of_old_cell = _cell_gradient(_Step(*given[1:]), given[0] + state[0], state[1])
+            of_sums = tf.cast(of_sums, dtype)
+            of_old_hidden = tf.cast(tf.matmul(of_sums, recurrent, transpose_b=True), tf.float32)
+            return [of_old_hidden, of_old_cell], [of_sums]
+
+        def gradient(upstream: Any) -> list[tf.Tensor]:
+            given = [tf.ensure_shape(tf.convert_to_tensor(upstream), state.shape), *steps]
+            (by_step,) = packing.scan(backward, given, [state, state], [matrix(4 * units, dtype)], reverse=True)
+            of_sums = with_round_rows(by_step.concat())
+            operands = tf.concat([inputs, with_round_rows(old_hidden.concat())], 1)
+            of_weights = tf.cast(tf.matmul(operands, of_sums, transpose_a=True), tf.float32)
+            of_inputs = tf.matmul(of_sums, kernel[frozen_columns:], transpose_b=True)[:slots]
+            of_inputs = tf.pad(tf.cast(of_inputs, tf.float32), [[0, 0], [frozen_columns, 0]])
+            return [of_inputs, of_weights[:size], of_weights[size + 1 :], of_weights[size]]
+
+        return hidden.concat(), gradient
+
+    return states(inputs, *weights)
+
+
+def _cell(sums: tf.Tensor, old_cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, _Step]:
+    """The new state and cell, and what their gradient needs."""
+    keep_new, keep_old, candidate, show = tf.split(sums, 4, axis=1)
+    keep_new, keep_old, candidate, show = tf.sigmoid(keep_new), tf.sigmoid(keep_old), tf.tanh(candidate), tf.sigmoid(show)
+    cell = keep_old * old_cell + keep_new * candidate
+    squashed = tf.tanh(cell)
+    return show * squashed, cell, _Step(keep_new, keep_old, candidate, show, old_cell, squashed)
+
+
+def _cell_gradient(step: _Step, of_hidden: tf.Tensor, of_cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The gradients of the gates' sums and of the old cell."""
+    of_cell += tf.raw_ops.TanhGrad(y=step.squashed, dy=of_hidden * step.show)
+    of_sums = [
+        tf.raw_ops.SigmoidGrad(y=step.keep_new, dy=of_cell * step.candidate),
+        tf.raw_ops.SigmoidGrad(y=step.keep_old, dy=of_cell * step.old_cell),
+        tf.raw_ops.TanhGrad(y=step.candidate, dy=of_cell * step.keep_new),
+        tf.raw_ops.SigmoidGrad(y=step.show, dy=of_hidden * step.squashed),
+    ]
+    return tf.concat(of_sums, 1), of_cell * step.keep_old

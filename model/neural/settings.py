@@ -1,60 +1,56 @@
 """The neural tagger's settings and presets. Nothing here needs TensorFlow."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from chaintag.errors import ChaintagError
-from chaintag.model.settings import checked_together, flag
+from chaintag.model.settings import checked_together, flag, setting
 
 T = TypeVar("T")
-
-
-def _setting(default: T, help: str, **rules: Any) -> T:
-    return field(default=default, metadata={"help": help, **rules})
 
 
 @dataclass(frozen=True)
 class Architecture:
     """What the network is. A saved model keeps these for good."""
 
-    word_vectors: str = _setting(
+    word_vectors: str = setting(
         "frozen",
         "keep the vectors frozen, train them, learn a set from nothing, or use a frozen and a learned set",
         choices=("frozen", "trained", "learned", "both"),
     )
-    learned_size: int = _setting(50, "the size of word vectors learned from nothing", min=1, max=2048)
-    max_words: int = _setting(400_000, "words kept of each vector file, beside the training words", min=0)
-    chars: str = _setting("bilstm", "how a word's characters are read", choices=("bilstm", "cnn", "none"))
-    char_size: int = _setting(50, "the size of a character's vector", min=1, max=1024)
-    char_units: int = _setting(50, "character LSTM units a direction; the CNN has twice as many", min=1, max=1024)
-    casing: bool = _setting(True, "add features for capitals, digits and words without a vector")
-    encoder: str = _setting("bilstm", "the network over the sentence", choices=("bilstm", "lstm", "rnn"))
-    units: int = _setting(200, "word LSTM units a direction", min=1, max=4096)
-    context_units: int = _setting(96, "the size of the document context; 0 for none", min=0, max=4096)
-    decoder: str = _setting("crf", "score whole tag sequences, or each tag alone", choices=("crf", "softmax"))
-    inner_scheme: str = _setting("iobes", "the tags used inside the network", choices=("iobes", "iob2"))
-    x: str = _setting("", "experiments")
+    learned_size: int = setting(50, "the size of word vectors learned from nothing", min=1, max=2048)
+    max_words: int = setting(400_000, "words kept of each vector file, beside the training words", min=0)
+    chars: str = setting("bilstm", "how a word's characters are read", choices=("bilstm", "cnn", "none"))
+    char_size: int = setting(50, "the size of a character's vector", min=1, max=1024)
+    char_units: int = setting(50, "character LSTM units a direction; the CNN has twice as many", min=1, max=1024)
+    casing: bool = setting(True, "add features for capitals, digits and words without a vector")
+    encoder: str = setting("bilstm", "the network over the sentence", choices=("bilstm", "lstm", "rnn"))
+    units: int = setting(200, "word LSTM units a direction", min=1, max=4096)
+    context_units: int = setting(96, "the size of the document context; 0 for none", min=0, max=4096)
+    decoder: str = setting("crf", "score whole tag sequences, or each tag alone", choices=("crf", "softmax"))
+    inner_scheme: str = setting("iobes", "the tags used inside the network", choices=("iobes", "iob2"))
+    x: str = setting("", "experiments")
 
 
 @dataclass(frozen=True)
 class Recipe:
     """How the network is trained."""
 
-    preset: str = _setting("default", "the sizes and recipe to start from", choices=("default", "blog", "fast"))
-    epochs: int | None = _setting(None, "passes over the data (default: by its size)", min=1)
-    batch_size: int | None = _setting(None, "sentences a batch (default: by the data's size)", min=1)
-    learning_rate: float = _setting(0.003, "Adam's highest learning rate", min=0.0, max=1.0)
-    schedule: str = _setting(
+    preset: str = setting("default", "the sizes and recipe to start from", choices=("default", "blog", "fast"))
+    epochs: int | None = setting(None, "passes over the data (default: by its size)", min=1)
+    batch_size: int | None = setting(None, "sentences a batch (default: by the data's size)", min=1)
+    learning_rate: float = setting(0.003, "Adam's highest learning rate", min=0.0, max=1.0)
+    schedule: str = setting(
         "cosine", "cosine decay to 0, or times 0.9 each epoch", choices=("cosine", "exponential")
     )
-    patience: int = _setting(10, "stop after this many epochs with no gain on dev", min=1)
-    dropout: float = _setting(0.5, "dropout before and after the word LSTM", min=0.0, max=0.95)
-    word_dropout: float = _setting(0.05, "the share of words that lose their vector", min=0.0, max=0.95)
-    context_dropout: float = _setting(0.15, "the share of sentences that lose their context", min=0.0, max=1.0)
-    clip_norm: float = _setting(5.0, "the largest gradient norm; 0 for any", min=0.0)
-    averaging: float = _setting(
+    patience: int = setting(10, "stop after this many epochs with no gain on dev", min=1)
+    dropout: float = setting(0.5, "dropout before and after the word LSTM", min=0.0, max=0.95)
+    word_dropout: float = setting(0.05, "the share of words that lose their vector", min=0.0, max=0.95)
+    context_dropout: float = setting(0.15, "the share of sentences that lose their context", min=0.0, max=1.0)
+    clip_norm: float = setting(5.0, "the largest gradient norm; 0 for any", min=0.0)
+    averaging: float = setting(
         0.1, "average the weights over about this share of the steps so far; 0 for none", min=0.0, max=1.0
     )
 
@@ -69,14 +65,14 @@ class Recipe:
 class Platform:
     """Where and with which kernels the network is trained."""
 
-    device: str = _setting("auto", "where to train (default: a GPU if there is one)", choices=("auto", "cpu", "gpu"))
-    precision: str = _setting(
+    device: str = setting("auto", "where to train (default: a GPU if there is one)", choices=("auto", "cpu", "gpu"))
+    precision: str = setting(
         "auto",
         "the type of the CPU's matrix products in training (default: the faster one)",
         choices=("auto", "float32", "bfloat16"),
     )
-    crf_ops: str = _setting("own", "chaintag's CRF functions, or tensorflow-addons'", choices=("own", "addons"))
-    distribute: bool = _setting(False, "train on all GPUs, or on the cluster that TF_CONFIG names")
+    crf_ops: str = setting("own", "chaintag's CRF functions, or tensorflow-addons'", choices=("own", "addons"))
+    distribute: bool = setting(False, "train on all GPUs, or on the cluster that TF_CONFIG names")
 
 
 SETTING_TYPES = (Recipe, Architecture, Platform)

@@ -32,7 +32,7 @@ class Spellings:
         self.has_capital = tf.not_equal(words, self.lower)
         self.has_digit = tf.strings.regex_full_match(self.folded, "(?s).*0.*")
         self.is_shouted = tf.strings.regex_full_match(words, r"\P{Ll}*") & self.has_capital
-        title = tf.strings.join([_part(words, 0, 1), _part(self.lower, 1, -1)])
+        title = tf.strings.join([_part(words, 0, 1), _part(self.lower, 1, 2 * MAX_CHARACTERS)])
         is_long = tf.strings.length(words, "UTF8_CHAR") >= 4
         # [forms, words], as `glove.lookup_forms` has them
         self.forms = tf.stack([tf.where(self.is_shouted & is_long, title, words), words, self.lower, self.folded])

@@ -1,5 +1,6 @@
 """The Keras model that `fit` trains: the network, its loss and one step."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import keras
@@ -35,29 +36,37 @@ class Example(NamedTuple):
         return cls(words, *batch[1:])
 
 
+@dataclass(eq=False)
 class Objective:
     """The loss of a batch and its gradients."""
 
-    def __init__(self, network: Network, possible: np.ndarray, recipe: Recipe, dtype: tf.DType, stock: bool) -> None:
-        self.network, self._possible = network, possible
-        self.weights = {name: each for name, each in network.named_weights().items() if each.trainable}
-        self._recipe, self._dtype, self._stock = recipe, dtype, stock
+    network: Network
+    possible: np.ndarray  # [targets, tags]
+    recipe: Recipe
+    dtype: tf.DType
+    stock: bool
+
+    @property
+    def weights(self) -> dict[str, tf.Variable]:
+        return {name: each for name, each in self.network.named_weights().items() if each.trainable}
+
+    def passes(self, example: Example) -> list[tf.Tensor]:
+        mode = Mode(example.seed, self.recipe.dropout, self.recipe.word_dropout, self.dtype, self.stock)
+        return self.network(example.words, sentences=Sequences(example.lengths), documents=example.documents, mode=mode)
 
     def loss(self, example: Example) -> tf.Tensor:
         """The negative log likelihood over the nominal batch size, so that all sentences weigh the same."""
-        recipe, decoder, lengths = self._recipe, self.network.decoder, example.lengths
-        mode = Mode(example.seed, recipe.dropout, recipe.word_dropout, self._dtype, self._stock)
-        sentences = Sequences(lengths)
-        *earlier, scores = self.network(example.words, sentences=sentences, documents=example.documents, mode=mode)
+        decoder, lengths, sentences = self.network.decoder, example.lengths, Sequences(example.lengths)
+        *earlier, scores = self.passes(example)
         padded = sentences.pad(scores)
-        if len(self._possible) > scores.shape[1]:  # some tokens are not labelled
-            gain = decoder.partial_log_likelihood(padded, tf.gather(self._possible, example.targets), lengths)
+        if len(self.possible) > scores.shape[1]:  # some tokens are not labelled
+            gain = decoder.partial_log_likelihood(padded, tf.gather(self.possible, example.targets), lengths)
         else:
             gain = decoder.log_likelihood(padded, example.targets, lengths)
         for first in earlier:
-            possible = tf.gather(self._possible, sentences.flatten(example.targets))
+            possible = tf.gather(self.possible, sentences.flatten(example.targets))
             gain += self.network.x.get("fp", _FIRST_PASS_WEIGHT) * sentences.sum(local_log_likelihood(first, possible))
-        return -tf.reduce_sum(gain * example.weights) / recipe.batch_size
+        return -tf.reduce_sum(gain * example.weights) / self.recipe.batch_size
 
     def gradients(self, example: Example) -> tuple[tf.Tensor, dict[str, Gradient]]:
         """Summed over all replicas."""

@@ -52,7 +52,7 @@ class Convolution(keras.layers.Layer):
 
     def call(self, table: tf.Tensor, rows: tf.Tensor, sequences: Sequences, mode: Mode) -> tf.Tensor:
         # Each character's part in each filter is a row of one table. Its first rows stand for a word's edge.
-        parts = tf.reshape(tf.pad(self.filters(table, mode=mode), [[1, 0], [0, 0]]), [-1, self.size])
+        parts = tf.reshape(tf.pad(self.filters(table), [[1, 0], [0, 0]]), [-1, self.size])
         rows = 3 * (rows + 1)
         before = tf.where(sequences.time > 0, tf.roll(rows, 1, 0), 0)
         after = tf.where(sequences.remaining > 0, tf.roll(rows, -1, 0), 0)

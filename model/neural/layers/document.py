@@ -23,12 +23,12 @@ class DocumentContext(keras.layers.Layer):
         else:
             width = int(x.get("mlp", 128))
             self.mixer = Linear(self.parts * units + 1, width)
-        self.scores = Linear(width * (3 if x.get("conv", 1) and not x.get("lstm2") else 1), tags)
+        self.scores = Linear(width, tags * (1 if x.get("lstm2") else 3))
         self.built = True
 
     def call(self, states, words, documents, sequences: Sequences, mode: Mode) -> tf.Tensor:
         x = self.x
-        summary, salience = tf.split(tf.tanh(self.summary(states, mode=mode)), [self.units, 1], 1)
+        summary, salience = tf.split(tf.tanh(self.summary(states)), [self.units, 1], 1)
         weight = tf.exp(3 * salience)
         of_token = tf.gather(documents, sequences.owner)
         pairs, same = tf.unique(tf.cast(of_token, tf.int64) * 2**32 + tf.cast(words, tf.int64))
@@ -47,13 +47,12 @@ class DocumentContext(keras.layers.Layer):
         joined = tf.concat(parts, 1)
         if x.get("lstm2"):
             mixed = self.mixer(joined, sequences.items, sequences=sequences, mode=mode)
-            return self.scores(mode.drop(mixed, x.get("d2", 0.25)), mode=mode)
-        mixed = mode.drop(tf.nn.relu(self.mixer(joined, mode=mode)), x.get("d2", 0.25))
-        if x.get("conv", 1):
-            before = tf.roll(mixed, 1, 0) * tf.cast(sequences.time > 0, tf.float32)[:, None]
-            after = tf.roll(mixed, -1, 0) * tf.cast(sequences.remaining > 0, tf.float32)[:, None]
-            mixed = tf.concat([before, mixed, after], 1)
-        return self.scores(mixed, mode=mode)
+            return self.scores(mode.drop(mixed, x.get("d2", 0.25)))
+        mixed = mode.drop(tf.nn.relu(self.mixer(joined)), x.get("d2", 0.25))
+        before, own, after = tf.split(self.scores(mixed), 3, 1)
+        before = tf.pad(before[:-1], [[1, 0], [0, 0]]) * tf.cast(sequences.time > 0, tf.float32)[:, None]
+        after = tf.pad(after[1:], [[0, 1], [0, 0]]) * tf.cast(sequences.remaining > 0, tf.float32)[:, None]
+        return before + own + after
 
     def named_weights(self) -> dict[str, Any]:
         layers = {"summary": self.summary, "mixer": self.mixer, "scores": self.scores}

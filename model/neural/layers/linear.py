@@ -1,11 +1,11 @@
-"""A dense layer that multiplies as the `Mode` says."""
+"""A dense layer that keeps the number of matrix shapes small."""
 
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from chaintag.model.neural.mode import Mode
+from chaintag.model.neural.mode import with_round_rows
 
 
 class Linear(keras.layers.Dense):
@@ -15,8 +15,8 @@ class Linear(keras.layers.Dense):
         super().__init__(size, **kwargs)
         self.build((None, input_size))
 
-    def call(self, inputs: tf.Tensor, mode: Mode) -> tf.Tensor:
-        return mode.project(inputs, self.kernel, self.bias)[: tf.shape(inputs)[0]]
+    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+        return tf.nn.bias_add(tf.matmul(with_round_rows(inputs), self.kernel), self.bias)[: tf.shape(inputs)[0]]
 
     def named_weights(self) -> dict[str, Any]:
         return {"kernel": self.kernel, "bias": self.bias}

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from chaintag.model.neural.mode import Mode
 from chaintag.model.neural.packing import Packing, Sequences
-from chaintag.model.neural.recurrence import run_lstm
+from chaintag.model.neural.recurrence import Weights, run_lstm, train_lstm
 
 
 class Recurrent(keras.layers.Layer):
@@ -26,6 +26,9 @@ class Recurrent(keras.layers.Layer):
             units, return_sequences=every_state
         )
         self.stock = keras.layers.Bidirectional(one_way) if kind == "bilstm" else one_way
+        # The mask ends here, by design; Keras 3 would warn of that.
+        for layer in self.stock._flatten_layers():
+            layer.supports_masking = True
         self.stock.build((None, None, input_size))
         self.built = True
 
@@ -39,9 +42,13 @@ class Recurrent(keras.layers.Layer):
         packing = Packing(sequences, rounded=True)
         directions = []
         for cell, slots in zip(self._cells(), (packing.forward, packing.backward), strict=False):
-            projected = mode.project(table, cell.kernel, cell.bias, frozen_columns)
+            weights = Weights(*(tf.convert_to_tensor(getattr(cell, name)) for name in Weights._fields))
             packed_rows = packing.pack(tf.expand_dims(rows, 1), slots)
-            states = run_lstm(projected, packed_rows, tf.convert_to_tensor(cell.recurrent_kernel), packing, mode)
+            if mode.training:
+                inputs = tf.gather(table, tf.reshape(packed_rows, [-1]))
+                states = train_lstm(inputs, weights, packing, mode.dtype, frozen_columns)
+            else:
+                states = run_lstm(table, packed_rows, weights, packing)
             # Both directions end in the same slot.
             wanted = slots if self.every_state else tf.gather(packing.forward, sequences.last)
             directions.append(tf.gather(states, wanted))
@@ -51,7 +58,7 @@ class Recurrent(keras.layers.Layer):
         return {
             f"{direction}/{name}": getattr(cell, name)
             for direction, cell in zip(("forward", "backward"), self._cells(), strict=False)
-            for name in ("kernel", "recurrent_kernel", "bias")
+            for name in Weights._fields
         }
 
     def _cells(self) -> list[Any]:

@@ -1,0 +1,91 @@
+"""Checks the GPU route: `python -m chaintag.model.neural.gpu_check`.
+
+On any machine, it looks up a GPU kernel for each numeric operation of the training step. With a GPU, it
+also compares scores and gradients with the CPU route's, trains on the sample, and looks into the export.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from tensorflow.python.framework import kernels
+
+import chaintag
+from chaintag.data_utils.batches import BatchPlan
+from chaintag.data_utils.reading import read_corpus
+from chaintag.model.job import TrainingJob
+from chaintag.model.neural.blueprints import plan_network
+from chaintag.model.neural.network import Network
+from chaintag.model.neural.optimizer import Adam
+from chaintag.model.neural.settings import Recipe, resolve
+from chaintag.model.neural.trainer import Example, Objective
+
+_SAMPLE = Path(chaintag.__file__).parent / "data_utils" / "sample"
+
+
+def gradients_by_route(objective: Objective, example: Example) -> list[dict[str, np.ndarray]]:
+    """The scores and gradients through the CPU's kernels, and through Keras's LSTM on the default device."""
+
+    def run(route: Objective) -> dict[str, tf.Tensor]:
+        gradients = {name: tf.convert_to_tensor(each) for name, each in route.gradients(example)[1].items()}
+        return {"scores": route.passes(example)[-1], **gradients}
+
+    with tf.device("CPU"):
+        fast = tf.function(run, autograph=False)(replace(objective, stock=False))
+    stock = tf.function(run, autograph=False)(replace(objective, stock=True))
+    return [{name: each.numpy() for name, each in results.items()} for results in (fast, stock)]
+
+
+def operations_without_gpu_kernel(objective: Objective, example: Example) -> set[str]:
+    """Of a training step's operations on floating-point tensors, those that no GPU kernel is registered for."""
+    route, adam = replace(objective, stock=True), Adam(objective.weights, Recipe(epochs=1), 1)
+    step = tf.function(lambda: adam.apply(route.gradients(example)[1], example.step), autograph=False)
+    graph = step.get_concrete_function().graph.as_graph_def()
+    missing = set()
+    for node in [*graph.node, *(node for function in graph.library.function for node in function.node_def)]:
+        types = {name: value.type for name, value in node.attr.items() if value.type}
+        if any(tf.as_dtype(each).is_floating for each in types.values()) and not any(
+            kernel.device_type in ("GPU", "DEFAULT")
+            and all(types[rule.name] in rule.allowed_values.list.type for rule in kernel.constraint if rule.name in types)
+            for kernel in kernels.get_registered_kernels_for_op(node.op).kernel
+        ):
+            missing.add(node.op)
+    return missing
+
+
+def exported_operations(folder: Path) -> set[str]:
+    graph = SavedModel.FromString((folder / "saved_model.pb").read_bytes()).meta_graphs[0].graph_def
+    return {node.op for function in graph.library.function for node in function.node_def}
+
+
+def main() -> int:
+    corpus = read_corpus(_SAMPLE / "train.conll")
+    blueprint, encoded = plan_network(TrainingJob("bilstm", corpus, corpus, resolve({})))
+    objective = Objective(Network(blueprint), encoded.possible, Recipe(batch_size=32), tf.float32, stock=True)
+    example = Example.of(next(iter(BatchPlan(encoded, 32, seed=1).dataset())), blueprint.vocabulary)
+    missing = operations_without_gpu_kernel(objective, example)
+    checks = {f"operations without a GPU kernel: {sorted(missing) or 'none'}": not missing}
+    if tf.config.get_visible_devices("GPU"):
+        tf.config.experimental.enable_tensor_float_32_execution(False)
+        fast, stock = gradients_by_route(objective, example)
+        gap = max(np.abs(fast[name] - stock[name]).max() for name in fast)
+        checks[f"largest difference from the CPU route: {gap:.1e}"] = gap < 1e-3
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch, "saved")
+            tagger = chaintag.train(_SAMPLE / "train.conll", vectors="none", device="gpu", output=folder)
+            score = tagger.evaluate(_SAMPLE / "test.conll").main
+            checks[f"F1 on the sample after training on the GPU: {100 * score:.1f}"] = score > 0.5
+            checks["the export holds no cuDNN operation"] = not any("Cudnn" in op for op in exported_operations(folder))
+    else:
+        checks["TensorFlow finds no GPU, so the other checks did not run"] = False
+    for name, passed in checks.items():
+        print("ok    " if passed else "FAILED", name)
+    return 0 if all(checks.values()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,167 @@
+import json
+import os
+import re
+import shutil
+import sys
+import unicodedata
+from importlib.util import find_spec
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import chaintag
+from chaintag.cli.main import main
+from chaintag.errors import ChaintagError
+from chaintag.model.neural.export import window_ids
+from chaintag.model.neural.gpu_check import exported_operations
+from chaintag.model.windows import WINDOW_TOKENS, windows
+from tests.neural_setup import ROOT, SAMPLE, python, sample
+
+ALONE = """
+import json, sys
+import tensorflow as tf
+
+model = tf.saved_model.load(sys.argv[1])
+sentences, answers = json.loads(sys.argv[2]), []
+for size in (1, 7, len(sentences)):
+    answers.append([])
+    for start in range(0, len(sentences), size):
+        rows = sentences[start : start + size]
+        tags = model.signatures["serving_default"](tokens=tf.ragged.constant(rows).to_tensor(""))["tags"]
+        answers[-1] += [[tag.decode() for tag in row if tag] for row in tags.numpy()]
+assert "chaintag" not in sys.modules
+print(json.dumps(answers))
+"""
+SENTENCES = [sentence.tokens for sentence in sample("test").sentences]
+
+
+def padded(rows):
+    width = max(map(len, rows), default=0)
+    return tf.constant([[*row, *[""] * (width - len(row))] for row in rows], tf.string, (len(rows), width))
+
+
+def serve(tagger, rows, document_ids=None):
+    if document_ids is None:
+        result = tagger.graph.signatures["serving_default"](tokens=padded(rows))
+    else:
+        result = tagger.graph.signatures["tag_documents"](tokens=padded(rows), document_ids=tf.constant(document_ids))
+    return [[tag.decode() for tag in row] for row in result["tags"].numpy()], result["confidence"].numpy()
+
+
+def tags_with_tensorflow_alone(folder, interpreter=sys.executable):
+    done = python("-c", ALONE, folder, json.dumps(SENTENCES), interpreter=interpreter, cwd=folder.parent)
+    return json.loads(done.stdout)
+
+
+def test_a_moved_folder_gives_the_tags_of_evaluate_at_any_batch_size(model_folder, tmp_path):
+    predictions = tmp_path / "predictions.txt"
+    assert main(["evaluate", "--model", str(model_folder), "--no-context", "--predictions", str(predictions)]) == 0
+    blocks = predictions.read_text("utf-8").strip().split("\n\n")
+    expected = [[line.split()[-1] for line in block.split("\n")] for block in blocks if "-DOCSTART-" not in block]
+    assert len({tag for row in expected for tag in row}) > 4
+    assert tags_with_tensorflow_alone(shutil.copytree(model_folder, tmp_path / "moved")) == [expected] * 3
+
+
+def test_the_export_holds_no_python_or_cudnn_operation(model_folder):
+    operations = exported_operations(model_folder)
+    assert "MatMul" in operations
+    assert not [name for name in operations if re.search("PyFunc|Cudnn|Addons|Xla|Mkl", name)]
+
+
+@pytest.mark.parametrize("rows", [[], [[]], [[""], [""]], [["Oslo"]], [[], ["Zoë", "住在", "😀"], ["a" * 5000]]])
+def test_odd_rows_get_one_tag_a_token(tagger, rows):
+    tags, confidence = serve(tagger, rows)
+    is_token = padded(rows).numpy() != b""
+    assert [[tag in tagger.info.labels for tag in row] for row in tags] == is_token.tolist()
+    assert ((confidence > 0) == is_token).all() and (confidence <= 1).all()
+
+
+def test_a_very_long_sentence_is_tagged_whole(tagger):
+    tokens = [token for sentence in SENTENCES for token in sentence] * 20
+    assert serve(tagger, [tokens])[0] == tagger.tag([tokens])
+
+
+def test_composed_and_decomposed_accents_are_the_same_word(tagger):
+    rows = [unicodedata.normalize(form, "José Müller left São Paulo").split() for form in ("NFC", "NFD")]
+    _, confidence = serve(tagger, rows)
+    np.testing.assert_allclose(confidence[0], confidence[1], atol=1e-6)
+
+
+def test_a_word_outside_the_training_data_keeps_its_vector(tagger):
+    _, confidence = serve(tagger, [["In", "Zugspitze"]])
+    table = tagger.graph.arrays["vectors0/table"]
+    assert table.dtype == tf.float16
+    assert table.shape[0] == 2 + len({t.lower() for each in sample("train").sentences for t in each.tokens})
+    assert confidence.all()
+
+
+def test_documents_give_pythons_tags_and_confidence_in_any_row_order(tagger):
+    documents = sample("test").token_documents()
+    annotated = [sentence for document in tagger.annotate(documents) for sentence in document]
+    ids = np.repeat(np.arange(len(documents), dtype="int32") * -7, list(map(len, documents)))
+    places = np.concatenate([np.arange(len(document)) for document in documents])
+    order = np.argsort(places, kind="stable")  # all first sentences, then all second ones
+    tags, confidence = serve(tagger, [SENTENCES[index] for index in order], ids[order])
+    assert tagger.info.temperature != 1
+    for row, index in enumerate(order):
+        length = len(SENTENCES[index])
+        assert tags[row][:length] == annotated[index].tags
+        np.testing.assert_allclose(confidence[row, :length], annotated[index].confidence, atol=2e-4)
+
+
+def test_context_comes_from_the_own_document_alone(tagger):
+    rows = [["Jordan", "won", "."], ["They", "flew", "to", "Jordan", "."]]
+    alone = serve(tagger, rows[:1])[1][0]
+    np.testing.assert_allclose(serve(tagger, rows)[1][0, :3], alone, atol=1e-6)
+    np.testing.assert_allclose(serve(tagger, rows, [5, 6])[1][0, :3], alone, atol=1e-6)
+    assert np.abs(serve(tagger, rows, [5, 5])[1][0, :3] - alone).max() > 1e-4
+    with pytest.raises(tf.errors.InvalidArgumentError, match="one id for each row"):
+        serve(tagger, rows, [5])
+
+
+def test_the_graph_cuts_the_windows_that_python_cuts():
+    lengths = np.random.default_rng(0).integers(0, WINDOW_TOKENS * 1.2, 60, dtype="int32")
+    found = window_ids(tf.zeros(60, tf.int32), tf.constant(lengths)).numpy()
+    expected = [index for index, window in enumerate(windows(map(range, lengths))) for _ in window]
+    assert found.tolist() == expected
+
+
+@pytest.mark.parametrize("damaged", ["saved_model.pb", "variables/variables.data-00000-of-00001"])
+def test_a_damaged_folder_is_named(model_folder, tmp_path, damaged):
+    folder = shutil.copytree(model_folder, tmp_path / "saved")
+    (folder / damaged).write_bytes((folder / damaged).read_bytes()[:1000])
+    with pytest.raises(ChaintagError, match="saved"):
+        chaintag.load(folder)
+
+
+@pytest.mark.skipif("CHAINTAG_OTHER_PYTHON" not in os.environ, reason="CHAINTAG_OTHER_PYTHON names no other stack")
+def test_the_other_stack_opens_a_model_of_this_one(run_options, tmp_path):
+    other, folder = os.environ["CHAINTAG_OTHER_PYTHON"], tmp_path / "saved"
+    ops = "addons" if find_spec("tensorflow_addons") else "own"
+    trained = chaintag.train(output=folder, crf_ops=ops, **run_options)
+    assert ("ReverseSequence" in exported_operations(folder)) == (ops == "addons")  # only their decoder has it
+    assert tags_with_tensorflow_alone(folder, other) == [trained.tag(SENTENCES)] * 3
+    report = python("evaluate.py", "--model", folder, "--json", interpreter=other)
+    assert json.loads(report.stdout)["f1"] == trained.evaluate(SAMPLE / "test.conll").f1 > 0.2
+
+
+@pytest.mark.parametrize("page", ["savedmodel.md", "crf-layer.md"])
+def test_the_snippets_of_the_docs_run(page, model_folder, tmp_path, monkeypatch):
+    if page == "crf-layer.md" and keras.__version__ < "3":
+        pytest.skip("the page is about Keras 3")
+    (tmp_path / "saved").symlink_to(model_folder)
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    script = tmp_path / "snippets.py"
+    script.write_text("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), "utf-8")
+    names = {}
+    exec(compile(script.read_text("utf-8"), script, "exec"), names)
+    if page == "crf-layer.md":
+        assert names["predicted"].tolist() == names["gold_ids"].tolist()
+    else:
+        assert names["outputs"]["tags"].shape == names["wrapped"].shape == (2, 5)
+        request = json.loads(re.search(r"-d '(.*?)'", text, re.DOTALL)[1])
+        inputs = {name: tf.constant(value) for name, value in request["inputs"].items()}
+        assert set(names["model"].signatures[request["signature_name"]](**inputs)) == {"tags", "confidence"}

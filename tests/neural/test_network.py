@@ -1,0 +1,140 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from chaintag.data_utils.batches import BatchPlan
+from chaintag.data_utils.corpus import Corpus, Sentence
+from chaintag.model.neural.blueprints import plan_network
+from chaintag.model.neural.gpu_check import gradients_by_route, operations_without_gpu_kernel
+from chaintag.model.neural.layers.characters import CharacterLayer
+from chaintag.model.neural.mode import Mode
+from chaintag.model.neural.network import Network
+from chaintag.model.neural.optimizer import Adam
+from chaintag.model.neural.settings import Recipe, part
+from chaintag.model.neural.trainer import Example, Objective
+from tests.neural_setup import NO_NOISE, sample, small_job
+
+
+def first_step(job, dtype=tf.float32):
+    blueprint, corpus = plan_network(job)
+    keras.utils.set_random_seed(1)
+    example = Example.of(next(iter(BatchPlan(corpus, 10, 1).dataset())), blueprint.vocabulary)
+    return Objective(Network(blueprint), corpus.possible, part(Recipe, job.settings), dtype, False), example
+
+
+def flat(gradients):
+    return np.concatenate([np.ravel(tf.convert_to_tensor(each)) for each in gradients.values()])
+
+
+WORDS = [[1], [2, 3, 4, 1, 1, 2, 5], [4, 2], [5, 5, 3], [2, 4]]
+CHARACTERS, LENGTHS = tf.constant(np.concatenate(WORDS), tf.int32), tf.constant(list(map(len, WORDS)))
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_the_character_layer_equals_a_stock_bilstm_on_each_word(seed):
+    layer = CharacterLayer("bilstm", 6, 4, 3)
+    assert isinstance(layer, keras.layers.TimeDistributed)
+    stock = keras.layers.Bidirectional(keras.layers.LSTM(3))
+    stock.build((None, None, 4))
+    stock.set_weights(layer.layer.stock.get_weights())
+    expected = [stock(layer.table.numpy()[word][None])[0] for word in WORDS]
+    mode = Mode(None if seed is None else tf.constant(seed, tf.int64))
+    np.testing.assert_allclose(layer(CHARACTERS, LENGTHS, mode=mode), expected, atol=1e-6)
+
+
+def test_the_character_cnn_equals_a_stock_convolution_on_each_word():
+    layer = CharacterLayer("cnn", 6, 4, 3)
+    kernel = layer.layer.filters.kernel.numpy().reshape(4, 3, 6).transpose(1, 0, 2)
+    responses = [tf.nn.conv1d(layer.table.numpy()[word][None], kernel, 1, "SAME")[0] for word in WORDS]
+    expected = [np.tanh(np.max(each, 0)) for each in responses]
+    np.testing.assert_allclose(layer(CHARACTERS, LENGTHS, mode=Mode()), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("settings", [{}, {"encoder": "lstm", "word_vectors": "trained"}])
+def test_the_cpu_route_and_the_gpu_route_give_the_same_scores_and_gradients(settings):
+    objective, example = first_step(small_job(**settings))
+    fast, stock = gradients_by_route(objective, example)
+    assert fast.keys() == stock.keys() > {"scores", "encoder/forward/kernel", "characters/table"}
+    for name in fast:
+        assert np.abs(stock[name]).max() > 0, name
+        np.testing.assert_allclose(fast[name], stock[name], atol=2e-5, rtol=1e-4, err_msg=name)
+
+
+def test_the_gpu_route_has_gpu_kernels_and_lstms_that_cudnn_takes():
+    objective, example = first_step(small_job(word_vectors="both"))
+    assert operations_without_gpu_kernel(objective, example) == set()
+    for recurrent in (objective.network.encoder, objective.network.characters.layer):
+        for lstm in (recurrent.stock.forward_layer, recurrent.stock.backward_layer):
+            config = lstm.get_config()
+            assert (config["activation"], config["recurrent_activation"]) == ("tanh", "sigmoid")
+            assert config["use_bias"] and not config["unroll"] and not config["recurrent_dropout"]
+    assert min(example.lengths) > 0 and min(example.words.lengths) > 0  # cuDNN takes no empty row
+
+
+def test_bfloat16_gradients_point_the_same_way():
+    exact, rough = (
+        flat(tf.function(objective.gradients, autograph=False)(example)[1])
+        for objective, example in (first_step(small_job(), dtype) for dtype in (tf.float32, tf.bfloat16))
+    )
+    assert 0 < np.linalg.norm(exact - rough) < 0.02 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"decoder": "softmax", "chars": "cnn", "word_vectors": "trained"},
+        {"chars": "none", "encoder": "rnn", "word_vectors": "learned", "inner_scheme": "iob2", "casing": False},
+    ],
+)
+def test_each_choice_learns_a_batch(settings):
+    objective, example = first_step(small_job(**settings, **NO_NOISE))
+    adam = Adam(objective.weights, Recipe(epochs=1, learning_rate=0.05), 40)
+
+    @tf.function(autograph=False)
+    def step(number):
+        loss, gradients = objective.gradients(example)
+        adam.apply(gradients, number)
+        return loss
+
+    losses = [float(step(tf.constant(number))) for number in range(40)]
+    assert losses[-1] < 0.25 * losses[0]
+
+
+def test_an_unlabelled_sentence_has_no_loss():
+    tokens = ["Ada", "met", "Bo", "Li"]
+    blank = [[Sentence(tokens, ["?"] * 4)]]
+    job = small_job(Corpus([[Sentence(tokens, ["B-PER", "?", "B-PER", "?"])], *blank], "iob2"))
+    objective, example = first_step(job)
+    is_blank = tf.cast(tf.reduce_all(example.targets == example.targets[:, 1:2], 1), tf.float32)
+    assert float(objective.loss(example._replace(weights=is_blank))) == pytest.approx(0, abs=1e-6)
+    assert float(objective.loss(example._replace(weights=1 - is_blank))) > 0.1
+
+
+def test_adam_equals_keras_adam_on_dense_and_sparse_gradients():
+    random = np.random.default_rng(0)
+    start = random.normal(size=(3, 2)).astype("float32")
+    dense, sparse, theirs = (tf.Variable(start) for _ in range(3))
+    adam = Adam({"dense": dense, "sparse": sparse}, Recipe(schedule="exponential", clip_norm=0.0), 100)
+    stock = keras.optimizers.Adam(Recipe.learning_rate, epsilon=1e-8)
+    for step in range(5):
+        rows = tf.IndexedSlices(tf.constant(random.normal(size=(4, 2)), tf.float32), tf.constant([2, 0, 1, 2]), [3, 2])
+        adam.apply({"dense": tf.convert_to_tensor(rows), "sparse": rows}, tf.constant(step))
+        stock.apply_gradients([(tf.convert_to_tensor(rows), theirs)])
+    for mine in (dense, sparse):
+        np.testing.assert_allclose(mine.numpy() - start, theirs.numpy() - start, atol=1e-6)
+
+
+@pytest.mark.parametrize("context_units", [0, 8])
+@pytest.mark.parametrize("batch_size", [1, 7, 5000])
+def test_an_epoch_holds_each_sentence_once_and_documents_whole(context_units, batch_size):
+    train = sample("train")
+    _, corpus = plan_network(small_job(train, context_units=context_units))
+    plan = BatchPlan(corpus, batch_size, seed=3)
+    found = []
+    for batch in plan.dataset(first_epoch=1).take(plan.steps_per_epoch).as_numpy_iterator():
+        assert batch.tokens.shape[1] == batch.lengths.max()
+        rows = [[token.decode() for token in row if token] for row in batch.tokens]
+        found += [[row for row, own in zip(rows, batch.documents == each, strict=True) if own] for each in set(batch.documents)]
+    documents = train.token_documents() if context_units else [[each.tokens] for each in train.sentences]
+    assert sorted(found) == sorted(documents)
