@@ -107,7 +107,7 @@ def main() -> None:
             model = args.model or Path(scratch) / "ewt"
             if not args.model:
                 vectors = existing(args.vectors / "glove.6B.100d.txt") if args.vectors else "none"
-                chaintag.train(paths["dev"], vectors=[str(vectors)], output=model)
+                chaintag.train(paths["dev"], vectors=[str(vectors)], epochs=20, output=model)
             measure_accuracy(model, paths["test"])
 
 

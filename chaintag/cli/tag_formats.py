@@ -1,6 +1,5 @@
 """Tagged sentences as aligned text, CoNLL columns or JSON Lines."""
 
-import io
 import json
 import os
 import re
@@ -30,8 +29,6 @@ class Writer:
         terminal = sys.stdout.isatty()
         self._columns = shutil.get_terminal_size().columns if terminal else None
         self._coloured = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
 
     def write(self, sentences: Sequence[TaggedSentence], document: int = 0) -> None:
         if self._scheme:
