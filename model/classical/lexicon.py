@@ -31,6 +31,7 @@ CASE_STRENGTH = 2.0
 CASE_MOST_WEIGHT = 0.7  # "Bush" is not "bush", however often that was seen
 WORD_STRENGTH = 1.0
 LEAST_SHARE = 1e-3  # of the word's likeliest tag
+MOST_GUESSES = 32  # a trigram step costs the cube of this
 OPENING_SHARE = 0.05  # of I-X, given to B-X, so that a legal path always exists
 _WORDS_AT_ONCE = 2048
 
@@ -45,9 +46,12 @@ def count_words(text: Text, labels: Labels, old: Parameters) -> csr_array:
     return csr_array(counts)
 
 
-def shortlist(shares: np.ndarray, states: States) -> csr_array:
-    """The likely tags of each row of [words, K], with shares that sum to 1."""
-    shares = np.where(shares >= LEAST_SHARE * shares.max(axis=1, keepdims=True), shares, 0)
+def shortlist(shares: np.ndarray, states: States, seen: np.ndarray | bool = False) -> csr_array:
+    """The likely tags of each row of [words, K], and all that it was `seen` with, as shares of 1."""
+    likely = shares >= LEAST_SHARE * shares.max(axis=1, keepdims=True)
+    crowded = np.flatnonzero(likely.sum(axis=1) > MOST_GUESSES)
+    likely[crowded[:, None], np.argsort(-shares[crowded], axis=1, kind="stable")[:, MOST_GUESSES:]] = False
+    shares = np.where(likely | seen, shares, 0)
     inside, opening = states.continuations
     shares[:, opening] = np.maximum(shares[:, opening], OPENING_SHARE * shares[:, inside])
     return csr_array((shares / shares.sum(axis=1, keepdims=True)).astype(np.float32))
@@ -91,7 +95,8 @@ def plain_lexicon(
     rows = []
     for piece in pieces(len(words)):
         seen = counts[piece].toarray()
-        rows.append(shortlist(seen + np.where(seen.any(axis=1), smoothing, 1)[:, None] * unseen, states))
+        added = np.where(seen.any(axis=1), smoothing, 1)[:, None] * unseen
+        rows.append(shortlist(seen + added, states, seen > 0))
     shares = vstack([*rows, shortlist(unseen[None], states)], format="csr")
     return {"words": words, "word_counts": counts, "word_shares": shares}
 
@@ -108,10 +113,7 @@ def guessing_lexicon(words: list[str], counts: csr_array, states: States) -> Par
     for piece in pieces(len(words)):
         seen = counts[piece].toarray()
         strength = WORD_STRENGTH * np.maximum(np.count_nonzero(seen, axis=1), 1)[:, None]
-        # However frequent a word, each tag that it was seen with stays possible.
-        shares = seen + strength * guesser.guess(words[piece])
-        floor = 2 * LEAST_SHARE * shares.max(axis=1, keepdims=True)
-        rows.append(shortlist(np.where(seen > 0, np.maximum(shares, floor), shares), states))
+        rows.append(shortlist(seen + strength * guesser.guess(words[piece]), states, seen > 0))
     shares = vstack([*rows, shortlist(context_counts[[0]].toarray(), states)], format="csr")
     return parameters | {"words": words, "word_counts": counts, "word_shares": shares}
 

@@ -23,6 +23,7 @@ from chaintag.model.info import ModelInfo
 from chaintag.model.job import TrainingInterrupted, TrainingJob
 
 MARGIN = 6.0  # a state this far below a token's best, before earlier tags are heard, is no candidate
+MOST_CANDIDATES = 17  # a step with two earlier tags costs the cube of this
 _LEAST_GAIN = 2e-3  # the solver stops once a step lowers the loss by less than this share
 _TOKENS_AT_ONCE = 1 << 14
 
@@ -81,9 +82,15 @@ class MemmTagger(LinearTagger):
     def text_scores(self, text: Text) -> ChainScores:
         candidates, emissions = self.emissions(text)
         # The mark is set by a state that may follow any other, so no history is left without a way on.
-        free = self.states.legal[-1, candidates.states]
-        best = np.maximum.reduceat(np.where(free, emissions, -np.inf), candidates.starts[:-1])
-        kept = np.flatnonzero(emissions >= candidates.repeat(best - MARGIN))
+        free = np.where(self.states.legal[-1, candidates.states], emissions, -np.inf)
+        best = candidates.repeat(np.maximum.reduceat(free, candidates.starts[:-1]))
+        close = emissions >= best - MARGIN
+        sizes = np.add.reduceat(close, candidates.starts[:-1], dtype=np.int32)
+        for token in np.flatnonzero(sizes > MOST_CANDIDATES):
+            own = slice(candidates.starts[token], candidates.starts[token + 1])
+            close[own][np.argsort(-emissions[own], kind="stable")[MOST_CANDIDATES:]] = False
+            close[own][free[own].argmax()] = True
+        kept = np.flatnonzero(close)
         starts = kept.searchsorted(candidates.starts)
         return ChainScores.sparse(
             starts, candidates.states[kept], emissions[kept], text.lengths, self._transitions

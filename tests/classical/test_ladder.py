@@ -126,6 +126,12 @@ def test_hundreds_of_tags(name, entities):
     ]
 
 
+@pytest.mark.parametrize("name", ["hmm3", "memm"])
+def test_unseen_words_get_few_candidates_however_many_tags_are_likely(name):
+    tagger = train(name, [([f"w{number}"], [f"T{number}"]) for number in range(90)])
+    assert np.diff(tagger.chain_scores([[["unseen"] * 3]]).starts).max() <= 32
+
+
 def test_no_tensorflow_from_training_to_tagging(tmp_path):
     script = f"""
 import sys, chaintag
