@@ -3,13 +3,13 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from chaintag.data_utils.corpus import Corpus
+from chaintag.data_utils.corpus import UNLABELLED, Corpus
 from chaintag.model.evaluation import Evaluation, evaluate_predictions, paired_interval
 from chaintag.model.evaluation.summary import text_table
-from chaintag.model.families import family
+from chaintag.model.families import NEURAL, family
 from chaintag.model.job import TrainingJob
 from chaintag.model.seen import Seen
 
@@ -71,6 +71,8 @@ def compare(jobs: Sequence[TrainingJob], gold: Corpus, split: str = "test") -> C
 
 def _run(job: TrainingJob, gold: Corpus, seen: Seen) -> tuple[Evaluation, float, float]:
     log.info(f"Training {job.tagger}.")
+    if job.tagger != NEURAL:
+        _warm_up(job)
     started = time.perf_counter()
     tagger = family(job.tagger).train(job)
     seconds = time.perf_counter() - started
@@ -84,6 +86,14 @@ def _run(job: TrainingJob, gold: Corpus, seen: Seen) -> tuple[Evaluation, float,
         seconds,
         speed,
     )
+
+
+def _warm_up(job: TrainingJob) -> None:
+    """Train on one sentence, so that imports and compiling do not count against whichever comes first."""
+    labelled = (sentence for sentence in job.train.sentences if UNLABELLED not in sentence.tags)
+    if sentence := next(labelled, None):
+        tiny = Corpus([[sentence]], job.train.scheme)
+        family(job.tagger).train(replace(job, train=tiny, dev=tiny))
 
 
 def _cells(row: Standing) -> list[str]:

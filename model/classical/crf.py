@@ -42,7 +42,8 @@ class CrfTagger(LinearTagger):
         few = len(tag_inventory(job.train, "iobes")) <= MOST_DENSE_STATES
         states = States.of(job.train, old, "iobes" if few else "iob2")
         learner = _Learner(TrainingSet(job, states), states, job, old)
-        best, best_score, history = None, -1.0, []
+        best, best_score = None, -1.0
+        history: list[dict[str, float]] = []
         try:
             for epoch in trange(1, job.settings["epochs"] + 1, desc="epochs", leave=False, disable=None):
                 started = time.perf_counter()

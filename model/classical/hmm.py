@@ -75,12 +75,14 @@ class HmmTagger(ClassicalTagger):
             raise ChaintagError(f"Got {len(sentences[0])} tokens and {len(tags)} tags. Give one tag a token.")
         states = looked_up(tags, places_of(self.states.names))
         if UNKNOWN in states:
-            raise ChaintagError(f"The model has no tag {tags[states.argmin()]!r}. See its `info.labels`.")
+            raise ChaintagError(
+                f"The model has no tag {tags[int(states.argmin())]!r}. See its `info.labels`."
+            )
         return float(path_scores(self.text_scores(Text.of(sentences)), states)[0])
 
 
 def _unseen_count(word_totals: np.ndarray) -> int:
-    return max(1, np.count_nonzero(word_totals == 1))
+    return max(1, int(np.sum(word_totals == 1)))
 
 
 def _count_trigrams(text: Text, labels: Labels) -> np.ndarray:

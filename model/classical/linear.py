@@ -115,7 +115,7 @@ class TrainingSet:
         values = np.zeros(len(rows), np.float32)
         if old:
             earlier = old["weights"].tocoo()
-            rows = np.append(rows, index.keys.searchsorted(old["feature_keys"])[earlier.row])
+            rows = np.append(rows, index.find(old["feature_keys"][:, None])[earlier.row, 0])
             states, values = np.append(states, earlier.col), np.append(values, earlier.data)
         return csr_array((values, (rows.astype(np.int32), states.astype(np.int32))), shape=shape)
 

@@ -7,7 +7,7 @@ decoder's transitions.
 """
 
 import time
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -42,7 +42,7 @@ class MemmTagger(LinearTagger):
         self._transitions = Transitions(table, history_rows if order == 2 else None, local=True)
 
     @classmethod
-    def train(cls, job: TrainingJob) -> Self:
+    def train(cls, job: TrainingJob) -> "MemmTagger":
         from scipy.optimize import minimize
 
         old, order = inherited(job), job.settings["previous_tags"]
@@ -52,9 +52,10 @@ class MemmTagger(LinearTagger):
         )
         objective = _Objective(data, states, job.settings["l2"])
         pairs = _count_pairs(data, old)
-        point, started, history = np.zeros(len(objective.scales)), time.perf_counter(), []
+        point, started = np.zeros(len(objective.scales)), time.perf_counter()
+        history: list[dict[str, float]] = []
 
-        def finished() -> Self:
+        def finished() -> "MemmTagger":
             tagger = cls.assemble(job, states, data.with_weights(objective.weights(point)) | pairs)
             tagger.info.history = history
             return tagger
