@@ -83,7 +83,7 @@ class BatchPlan:
             yield offsets[groups] + places, np.where(is_alone, len(chosen) + places, groups)
 
     def dataset(self, first_epoch: int = 0, replicas: Sequence[int] = (0,), of: int = 1) -> tf.data.Dataset:
-        """Batches without end. Each is split by groups into `of` shares, and those of `replicas` are given."""
+        """Endless batches. Each is split by groups into `of` shares, and those of `replicas` are given."""
 
         def epochs() -> Iterator[tuple[np.ndarray, ...]]:
             for number in count(first_epoch):
@@ -95,7 +95,11 @@ class BatchPlan:
         vector = tf.TensorSpec([None], tf.int64)
         signature = (tf.TensorSpec([None, 3], tf.int32), vector, vector, vector)
         corpus = self.corpus
-        words, tokens, targets = tf.constant(corpus.words), tf.constant(corpus.tokens), tf.constant(corpus.targets)
+        words, tokens, targets = (
+            tf.constant(corpus.words),
+            tf.constant(corpus.tokens),
+            tf.constant(corpus.targets),
+        )
         all_lengths, starts = tf.constant(corpus.lengths), tf.cumsum(corpus.lengths, exclusive=True)
 
         def batches(rows: tf.Tensor, sizes: tf.Tensor, steps: tf.Tensor, seeds: tf.Tensor) -> tf.data.Dataset:
@@ -104,11 +108,15 @@ class BatchPlan:
                 sentences, groups, weights = tf.unstack(rows[begin : begin + size], axis=1)
                 lengths = tf.gather(all_lengths, sentences)
                 mask = tf.sequence_mask(lengths)
-                places = tf.where(mask, tf.gather(starts, sentences)[:, None] + tf.range(tf.shape(mask)[1]), 0)
+                places = tf.where(
+                    mask, tf.gather(starts, sentences)[:, None] + tf.range(tf.shape(mask)[1]), 0
+                )
                 strings = tf.where(mask, tf.gather(words, tf.gather(tokens, places)), "")
                 padded_targets = tf.where(mask, tf.gather(targets, places), 0)
                 documents = tf.unique(groups).idx
-                return Batch(strings, lengths, padded_targets, documents, tf.cast(weights, tf.float32), step, seed)
+                return Batch(
+                    strings, lengths, padded_targets, documents, tf.cast(weights, tf.float32), step, seed
+                )
 
             begins = tf.cumsum(sizes, exclusive=True)
             return tf.data.Dataset.from_tensor_slices((begins, sizes, steps, seeds)).map(padded)

@@ -18,7 +18,14 @@ from chaintag.model.job import TrainingJob
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "data_utils" / "sample"
-TINY = {"units": 16, "char_units": 8, "char_size": 8, "learned_size": 8, "context_units": 8, "learning_rate": 0.02}
+TINY = {
+    "units": 16,
+    "char_units": 8,
+    "char_size": 8,
+    "learned_size": 8,
+    "context_units": 8,
+    "learning_rate": 0.02,
+}
 NO_NOISE = {"dropout": 0.0, "word_dropout": 0.0, "context_dropout": 0.0}
 
 needs_addons = pytest.mark.skipif(find_spec("tensorflow_addons") is None, reason="needs the addons stack")
@@ -40,7 +47,12 @@ def small_job(corpus=None, **settings):
 def python(*arguments, interpreter=sys.executable, cwd=ROOT, env=None):
     """The output of a fresh interpreter, which must succeed."""
     done = subprocess.run(
-        [interpreter, *map(str, arguments)], cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True
+        [interpreter, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert done.returncode == 0, done.stderr[-3000:]
     return done

@@ -46,7 +46,9 @@ def plan_network(job: TrainingJob) -> tuple[Blueprint, EncodedCorpus]:
             tables |= vector_tables(f"vectors{index}", vectors, corpus.words, architecture.max_words)
     vocabulary = Vocabulary({name[5:]: keys for name, keys in tables.items() if name.startswith("keys/")})
     frozen = [FrozenVectors(tables.pop(f"{name}/table")) for name in vocabulary.vector_sets]
-    blueprint = Blueprint(architecture, vocabulary, frozen, tables["word_counts"], tags, scheme, job.settings["crf_ops"])
+    blueprint = Blueprint(
+        architecture, vocabulary, frozen, tables["word_counts"], tags, scheme, job.settings["crf_ops"]
+    )
     return blueprint, corpus
 
 
@@ -57,7 +59,9 @@ def inherit(network: Network, blueprint: Blueprint, old: NeuralTagger) -> None:
         if name in ("learned/table", "characters/table"):
             lexicon = name.partition("/")[0]
             keys, old_keys = blueprint.vocabulary.keys[lexicon].numpy()[:-1], _keys(old, lexicon)
-            values = values[np.append(0, np.where(np.isin(keys, old_keys), np.searchsorted(old_keys, keys) + 1, 0))]
+            values = values[
+                np.append(0, np.where(np.isin(keys, old_keys), np.searchsorted(old_keys, keys) + 1, 0))
+            ]
         elif name in _TAG_COLUMNS or name.startswith("decoder/"):
             growth = [(0, new - known) for new, known in zip(weight.shape, values.shape, strict=True)]
             values = np.pad(values, growth, constant_values=-2.0 if name == "scores/bias" else 0.0)

@@ -64,7 +64,9 @@ class CRF(keras.layers.Layer):
         """The best tags `[batch, time]`."""
         scores, transitions, lengths = self._folded(scores, lengths)
         tags, _ = self._functions().crf_decode(scores, transitions, lengths)
-        return tags if self.ops == "own" else tf.where(tf.sequence_mask(lengths, tf.shape(scores)[1]), tags, 0)
+        return (
+            tags if self.ops == "own" else tf.where(tf.sequence_mask(lengths, tf.shape(scores)[1]), tags, 0)
+        )
 
     def log_likelihood(self, scores: Any, tags: Any, lengths: Any = None) -> tf.Tensor:
         """The log probability `[batch]` of `tags [batch, time]`."""
@@ -86,7 +88,9 @@ class CRF(keras.layers.Layer):
 
     def chain(self, temperature: Any = 1.0) -> list[tf.Tensor]:
         """The begin, transition and end scores, with `FORBIDDEN` for what is not legal."""
-        weights = [tf.convert_to_tensor(each) / temperature for each in (self.begin, self.transitions, self.end)]
+        weights = [
+            tf.convert_to_tensor(each) / temperature for each in (self.begin, self.transitions, self.end)
+        ]
         if self._legal is None:
             return weights
         return [tf.where(legal, each, FORBIDDEN) for legal, each in zip(self._legal, weights, strict=True)]
@@ -151,7 +155,9 @@ def lengths_of(mask: tf.Tensor) -> tf.Tensor:
     mask = tf.cast(mask, tf.bool)
     lengths = tf.reduce_sum(tf.cast(mask, tf.int32), 1)
     tf.debugging.assert_equal(
-        mask, tf.sequence_mask(lengths, tf.shape(mask)[1]), message="CRF needs its padding at the end of a row."
+        mask,
+        tf.sequence_mask(lengths, tf.shape(mask)[1]),
+        message="CRF needs its padding at the end of a row.",
     )
     return lengths
 

@@ -24,7 +24,9 @@ def crf_log_likelihood(
     return score - crf_log_norm(inputs, sequence_lengths, transition_params), transition_params
 
 
-def crf_sequence_score(inputs: Any, tag_indices: Any, sequence_lengths: Any, transition_params: Any) -> tf.Tensor:
+def crf_sequence_score(
+    inputs: Any, tag_indices: Any, sequence_lengths: Any, transition_params: Any
+) -> tf.Tensor:
     """The score `[batch]` of the given tags."""
     scores, transitions, sequences = _flat(inputs, transition_params, sequence_lengths)
     tags = sequences.flatten(tf.cast(tag_indices, tf.int32))
@@ -78,7 +80,9 @@ def crf_decode(potentials: Any, transition_params: Any, sequence_length: Any) ->
 
     (best,) = packing.scan(forward, [packing.pack(scores, packing.forward)], [matrix(size)], [matrix(size)])
     (tags,) = packing.scan(backward, [best], [matrix(size)], [matrix(1, tf.int32)], reverse=True)
-    at_end = tf.where(sequences.remaining > 0, 0.0, tf.gather(tf.reduce_max(best.concat(), 1), packing.forward))
+    at_end = tf.where(
+        sequences.remaining > 0, 0.0, tf.gather(tf.reduce_max(best.concat(), 1), packing.forward)
+    )
     tags = tf.gather(tf.reshape(tags.concat(), [-1]), packing.forward)
     return sequences.pad(tags, tf.shape(potentials)[1]), sequences.sum(at_end)
 
@@ -129,7 +133,9 @@ class _Chain:
 
         return tf.cond(self._moderate, by_matmul, by_pairs)
 
-    def _sweep(self, packing: Packing, slots: tf.Tensor, product: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
+    def _sweep(
+        self, packing: Packing, slots: tf.Tensor, product: Callable[[tf.Tensor], tf.Tensor]
+    ) -> tf.Tensor:
         spec = [matrix(self._scores.shape[1], tf.float64)]
         (messages,) = packing.scan(
             lambda state, inputs: ([product(state[0] + inputs[0])], state),

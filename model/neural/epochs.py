@@ -42,8 +42,11 @@ class Epochs(keras.callbacks.Callback):
         self._job, self._recipe, self._steps = job, recipe, steps
         self._trainer, self._averaged, self._dev_score = trainer, averaged, dev_score
         self._live = trainer.objective.weights
-        self._follow = tf.function(self._move_averages, [tf.TensorSpec([])], autograph=False).get_concrete_function()
+        self._follow = tf.function(
+            self._move_averages, [tf.TensorSpec([])], autograph=False
+        ).get_concrete_function()
         self._bar: tqdm | None = None
+        self._has_traced = False
         self._board = None
         if job.tensorboard is not None and job.is_chief:
             self._board = tf.summary.create_file_writer(str(job.tensorboard))
@@ -109,6 +112,7 @@ class Epochs(keras.callbacks.Callback):
         if self._job.checkpoints is not None and self._job.is_chief:
             self._save(self._job.checkpoints / _CHECKPOINT)
         self._report(row)
+        self._has_traced = True  # the first epoch's time says little about the others'
         self._trainer.stop_training = self.is_finished
 
     def resume(self) -> None:
@@ -127,7 +131,9 @@ class Epochs(keras.callbacks.Callback):
 
     def _state(self) -> dict[str, tf.Variable]:
         parts = {"live": self._live, "averaged": self._averaged, "adam": self._trainer.adam.state}
-        return {f"{part}/{name}": each for part, variables in parts.items() for name, each in variables.items()}
+        return {
+            f"{part}/{name}": each for part, variables in parts.items() for name, each in variables.items()
+        }
 
     def _save(self, path: Path) -> None:
         arrays: dict[str, Any] = {name: variable.numpy() for name, variable in self._state().items()}
@@ -147,7 +153,7 @@ class Epochs(keras.callbacks.Callback):
         measure = "F1" if self._job.train.has_entities else "accuracy"
         line = f"Epoch {epoch}/{epochs}: loss {row['loss']:.3f}, dev {measure} {100 * row['dev_score']:.2f}"
         line += f"{' (best)' if self.best_epoch == epoch else ''}, {row['seconds']:.1f} s"
-        if not self.is_finished:
+        if self._has_traced and not self.is_finished:
             line += f", up to {tqdm.format_interval((epochs - epoch) * row['seconds'])} left"
         with tqdm.external_write_mode():
             log.info("%s", line)

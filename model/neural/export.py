@@ -28,7 +28,10 @@ def build_graph(network: Network, blueprint: Blueprint) -> tf.Module:
     graph.arrays = {
         **network.named_weights(),
         **{f"keys/{name}": keys for name, keys in vocabulary.keys.items()},
-        **{f"{name}/table": backing_variable(layer.table) for name, layer in zip(vocabulary.vector_sets, blueprint.frozen, strict=True)},
+        **{
+            f"{name}/table": backing_variable(layer.table)
+            for name, layer in zip(vocabulary.vector_sets, blueprint.frozen, strict=True)
+        },
         "word_counts": tf.Variable(blueprint.word_counts, trainable=False),
     }
 

@@ -41,7 +41,7 @@ def gradients_by_route(objective: Objective, example: Example) -> list[dict[str,
 
 
 def operations_without_gpu_kernel(objective: Objective, example: Example) -> set[str]:
-    """Of a training step's operations on floating-point tensors, those that no GPU kernel is registered for."""
+    """The floating-point operations of a training step that have no GPU kernel in the registry."""
     route, adam = replace(objective, stock=True), Adam(objective.weights, Recipe(epochs=1), 1)
     step = tf.function(lambda: adam.apply(route.gradients(example)[1], example.step), autograph=False)
     graph = step.get_concrete_function().graph.as_graph_def()
@@ -50,7 +50,11 @@ def operations_without_gpu_kernel(objective: Objective, example: Example) -> set
         types = {name: value.type for name, value in node.attr.items() if value.type}
         if any(tf.as_dtype(each).is_floating for each in types.values()) and not any(
             kernel.device_type in ("GPU", "DEFAULT")
-            and all(types[rule.name] in rule.allowed_values.list.type for rule in kernel.constraint if rule.name in types)
+            and all(
+                types[rule.name] in rule.allowed_values.list.type
+                for rule in kernel.constraint
+                if rule.name in types
+            )
             for kernel in kernels.get_registered_kernels_for_op(node.op).kernel
         ):
             missing.add(node.op)
@@ -79,7 +83,9 @@ def main() -> int:
             tagger = chaintag.train(_SAMPLE / "train.conll", vectors="none", device="gpu", output=folder)
             score = tagger.evaluate(_SAMPLE / "test.conll").main
             checks[f"F1 on the sample after training on the GPU: {100 * score:.1f}"] = score > 0.5
-            checks["the export holds no cuDNN operation"] = not any("Cudnn" in op for op in exported_operations(folder))
+            checks["the export holds no cuDNN operation"] = not any(
+                "Cudnn" in op for op in exported_operations(folder)
+            )
     else:
         checks["TensorFlow finds no GPU, so the other checks did not run"] = False
     for name, passed in checks.items():

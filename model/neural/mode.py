@@ -31,7 +31,9 @@ class Mode:
         values = tf.reshape(tf.bitcast(bits, tf.uint8), [rows, 4 * words])
         return values[:, :columns] if columns % 4 else values
 
-    def drop(self, values: tf.Tensor, rate: float | None = None, groups: tf.Tensor | None = None) -> tf.Tensor:
+    def drop(
+        self, values: tf.Tensor, rate: float | None = None, groups: tf.Tensor | None = None
+    ) -> tf.Tensor:
         """Dropout on a matrix, with the rate rounded to 256ths."""
         threshold = round(256 * (self.dropout if rate is None else rate))
         if not self.training or not threshold:
@@ -40,7 +42,6 @@ class Mode:
         kept = self.random_bytes(rows, values.shape[1]) >= threshold
         scale = tf.cast(kept, tf.float32) * (256 / (256 - threshold))
         return values * (scale if groups is None else tf.gather(scale, groups))
-
 
 
 def with_round_rows(values: tf.Tensor) -> tf.Tensor:

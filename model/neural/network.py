@@ -36,7 +36,7 @@ class Network(keras.layers.Layer):
     """From the words of a batch to tag scores `[tokens, tags]`, which `decoder` turns into tags."""
 
     def call(self, words: Words, sentences: Sequences, documents: tf.Tensor, mode: Mode) -> list[tf.Tensor]:
-        """The scores after each pass; the last are the model's. `documents` numbers each sentence's, from 0."""
+        """The scores of each pass; the last count. `documents` numbers each sentence's own, from 0."""
         # 1. Word representation, once for each distinct word.
         parts = [self._vectors(words, mode)]
         if self.characters is not None:
@@ -45,9 +45,15 @@ class Network(keras.layers.Layer):
         x = self.x
         features = None
         if self.casing:
-            features = tf.concat([words.casing, *(tf.cast(ids == 0, tf.float32)[:, None] for ids in self._ids)], 1)
-        if mode.training and x.get("scope", 0) != 1:  # dropout makes each token differ from the others of its word
-            table = mode.drop(tf.gather(table, rows), x.get("din"), sentences.owner if x.get("scope") == 2 else None)
+            features = tf.concat(
+                [words.casing, *(tf.cast(ids == 0, tf.float32)[:, None] for ids in self._ids)], 1
+            )
+        if (
+            mode.training and x.get("scope", 0) != 1
+        ):  # dropout makes each token differ from the others of its word
+            table = mode.drop(
+                tf.gather(table, rows), x.get("din"), sentences.owner if x.get("scope") == 2 else None
+            )
             features = None if features is None else tf.gather(features, rows)
             rows = sentences.items
         else:
@@ -63,7 +69,9 @@ class Network(keras.layers.Layer):
         passes = [self.scores(states)]
         if self.document is not None:
             same_word = tf.gather(words.lowercased, words.of_token)
-            passes.append(passes[0] + self.document(states, same_word, documents, sequences=sentences, mode=mode))
+            passes.append(
+                passes[0] + self.document(states, same_word, documents, sequences=sentences, mode=mode)
+            )
         return passes
 
     def __init__(self, blueprint: Blueprint, **kwargs: Any) -> None:

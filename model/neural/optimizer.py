@@ -46,7 +46,8 @@ class Adam:
             scale = limit / tf.maximum(tf.linalg.global_norm(list(gradients.values())), limit)
         for name, gradient in gradients.items():
             weight, mean, square = (
-                each.handle for each in (self._weights[name], self.state[f"mean/{name}"], self.state[f"square/{name}"])
+                each.handle
+                for each in (self._weights[name], self.state[f"mean/{name}"], self.state[f"square/{name}"])
             )
             values = gradient.values if isinstance(gradient, tf.IndexedSlices) else gradient
             values = values if scale is None else values * scale
@@ -54,7 +55,9 @@ class Adam:
                 rows = tf.expand_dims(gradient.indices, 1)
                 new_mean = _blend(mean, rows, values, _BETA1)
                 new_square = _blend(square, rows, tf.square(values), _BETA2)
-                move = -rate * tf.sqrt(1 - power2) / (1 - power1) * new_mean / (tf.sqrt(new_square) + _EPSILON)
+                move = (
+                    -rate * tf.sqrt(1 - power2) / (1 - power1) * new_mean / (tf.sqrt(new_square) + _EPSILON)
+                )
                 tf.raw_ops.ResourceScatterNdAdd(ref=weight, indices=rows, updates=move)
             else:
                 tf.raw_ops.ResourceApplyAdam(

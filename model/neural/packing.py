@@ -66,16 +66,22 @@ class Steps:
 
     @staticmethod
     def reserve(spec: tf.TensorSpec, steps: tf.Tensor) -> tf.Tensor:
-        return tf.raw_ops.TensorListReserve(element_shape=[-1, spec.shape[1]], num_elements=steps, element_dtype=spec.dtype)
+        return tf.raw_ops.TensorListReserve(
+            element_shape=[-1, spec.shape[1]], num_elements=steps, element_dtype=spec.dtype
+        )
 
     def read(self, time: tf.Tensor) -> tf.Tensor:
-        item = tf.raw_ops.TensorListGetItem(input_handle=self.handle, index=time, element_shape=-1, element_dtype=self.spec.dtype)
+        item = tf.raw_ops.TensorListGetItem(
+            input_handle=self.handle, index=time, element_shape=-1, element_dtype=self.spec.dtype
+        )
         item.set_shape(self.spec.shape)
         return item
 
     def concat(self) -> tf.Tensor:
         with tf.device("CPU"):
-            packed, _ = tf.raw_ops.TensorListConcat(input_handle=self.handle, element_dtype=self.spec.dtype, element_shape=self.spec.shape)
+            packed, _ = tf.raw_ops.TensorListConcat(
+                input_handle=self.handle, element_dtype=self.spec.dtype, element_shape=self.spec.shape
+            )
         packed.set_shape(self.spec.shape)
         return packed
 
@@ -147,7 +153,11 @@ class Packing:
                 lambda time, *_: time >= 0 if reverse else time < self._steps,
                 body,
                 start,
-                shape_invariants=(tf.TensorShape([]), [spec.shape for spec in state], [tf.TensorShape([])] * len(outputs)),
+                shape_invariants=(
+                    tf.TensorShape([]),
+                    [spec.shape for spec in state],
+                    [tf.TensorShape([])] * len(outputs),
+                ),
             )[2]
 
         return list(map(Steps, on_one_thread(loop), outputs))
@@ -157,7 +167,8 @@ def on_one_thread(work: Callable[[], T]) -> T:
     """Run small operations as one unit on one CPU thread, with no gradient.
 
     The usual executor hands operations from thread to thread, which costs more than these take.
-    Whole units, such as the two directions of an LSTM, still run side by side.
+    Whole units, such as the two directions of an LSTM, still run side by side. A unit must hold no
+    `tf.cond`, which would wait for a second thread that a single core does not have.
     """
     if tf.executing_eagerly():
         return work()

@@ -25,11 +25,15 @@ class Placement:
     is_distributed: bool
 
     def scope(self) -> AbstractContextManager[Any]:
-        return self.strategy.scope() if self.is_distributed else tf.device("GPU:0" if self.on_gpu else "CPU:0")
+        return (
+            self.strategy.scope() if self.is_distributed else tf.device("GPU:0" if self.on_gpu else "CPU:0")
+        )
 
     def __str__(self) -> str:
         kind = "GPU" if self.on_gpu else "CPU"
-        where = f"{self.strategy.num_replicas_in_sync} {kind} replicas" if self.is_distributed else f"the {kind}"
+        where = (
+            f"{self.strategy.num_replicas_in_sync} {kind} replicas" if self.is_distributed else f"the {kind}"
+        )
         return f"{where}, with {self.dtype.name} matrix products"
 
 
@@ -37,7 +41,9 @@ def place(platform: Platform) -> Placement:
     """Call it before any other TensorFlow operation: a cluster can only be joined then."""
     has_gpu = bool(tf.config.get_visible_devices("GPU"))
     if platform.device == "gpu" and not has_gpu:
-        raise ChaintagError('TensorFlow finds no GPU. Install its libraries with pip install ".[gpu]", or use --device cpu.')
+        raise ChaintagError(
+            'TensorFlow finds no GPU. Install its libraries with pip install ".[gpu]", or use --device cpu.'
+        )
     on_gpu = has_gpu and platform.device != "cpu"
     strategy = _strategy(on_gpu) if platform.distribute else tf.distribute.get_strategy()
     if platform.precision == "auto":

@@ -72,7 +72,9 @@ def train_lstm(
 
         def gradient(upstream: Any) -> list[tf.Tensor]:
             given = [tf.ensure_shape(tf.convert_to_tensor(upstream), state.shape), *steps]
-            (by_step,) = packing.scan(backward, given, [state, state], [matrix(4 * units, dtype)], reverse=True)
+            (by_step,) = packing.scan(
+                backward, given, [state, state], [matrix(4 * units, dtype)], reverse=True
+            )
             of_sums = with_round_rows(by_step.concat())
             operands = tf.concat([inputs, with_round_rows(old_hidden.concat())], 1)
             of_weights = tf.cast(tf.matmul(operands, of_sums, transpose_a=True), tf.float32)
@@ -88,7 +90,12 @@ def train_lstm(
 def _cell(sums: tf.Tensor, old_cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, _Step]:
     """The new state and cell, and what their gradient needs."""
     keep_new, keep_old, candidate, show = tf.split(sums, 4, axis=1)
-    keep_new, keep_old, candidate, show = tf.sigmoid(keep_new), tf.sigmoid(keep_old), tf.tanh(candidate), tf.sigmoid(show)
+    keep_new, keep_old, candidate, show = (
+        tf.sigmoid(keep_new),
+        tf.sigmoid(keep_old),
+        tf.tanh(candidate),
+        tf.sigmoid(show),
+    )
     cell = keep_old * old_cell + keep_new * candidate
     squashed = tf.tanh(cell)
     return show * squashed, cell, _Step(keep_new, keep_old, candidate, show, old_cell, squashed)

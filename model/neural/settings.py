@@ -24,7 +24,9 @@ class Architecture:
     max_words: int = setting(400_000, "words kept of each vector file, beside the training words", min=0)
     chars: str = setting("bilstm", "how a word's characters are read", choices=("bilstm", "cnn", "none"))
     char_size: int = setting(50, "the size of a character's vector", min=1, max=1024)
-    char_units: int = setting(50, "character LSTM units a direction; the CNN has twice as many", min=1, max=1024)
+    char_units: int = setting(
+        50, "character LSTM units a direction; the CNN has twice as many", min=1, max=1024
+    )
     casing: bool = setting(True, "add features for capitals, digits and words without a vector")
     encoder: str = setting("bilstm", "the network over the sentence", choices=("bilstm", "lstm", "rnn"))
     units: int = setting(200, "word LSTM units a direction", min=1, max=4096)
@@ -38,7 +40,9 @@ class Architecture:
 class Recipe:
     """How the network is trained."""
 
-    preset: str = setting("default", "the sizes and recipe to start from", choices=("default", "blog", "fast"))
+    preset: str = setting(
+        "default", "the sizes and recipe to start from", choices=("default", "blog", "fast")
+    )
     epochs: int | None = setting(None, "passes over the data (default: by its size)", min=1)
     batch_size: int | None = setting(None, "sentences a batch (default: by the data's size)", min=1)
     learning_rate: float = setting(0.003, "Adam's highest learning rate", min=0.0, max=1.0)
@@ -65,13 +69,17 @@ class Recipe:
 class Platform:
     """Where and with which kernels the network is trained."""
 
-    device: str = setting("auto", "where to train (default: a GPU if there is one)", choices=("auto", "cpu", "gpu"))
+    device: str = setting(
+        "auto", "where to train (default: a GPU if there is one)", choices=("auto", "cpu", "gpu")
+    )
     precision: str = setting(
         "auto",
         "the type of the CPU's matrix products in training (default: the faster one)",
         choices=("auto", "float32", "bfloat16"),
     )
-    crf_ops: str = setting("own", "chaintag's CRF functions, or tensorflow-addons'", choices=("own", "addons"))
+    crf_ops: str = setting(
+        "own", "chaintag's CRF functions, or tensorflow-addons'", choices=("own", "addons")
+    )
     distribute: bool = setting(False, "train on all GPUs, or on the cluster that TF_CONFIG names")
 
 

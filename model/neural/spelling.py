@@ -18,7 +18,9 @@ def normalized(words: tf.Tensor) -> tf.Tensor:
 
     def mend() -> tf.Tensor:
         places = tf.where(tf.logical_not(is_plain))
-        return tf.tensor_scatter_nd_update(words, places, _shortened(_decomposed(tf.gather_nd(words, places))))
+        return tf.tensor_scatter_nd_update(
+            words, places, _shortened(_decomposed(tf.gather_nd(words, places)))
+        )
 
     return tf.cond(tf.reduce_all(is_plain), lambda: words, mend)
 
@@ -35,7 +37,9 @@ class Spellings:
         title = tf.strings.join([_part(words, 0, 1), _part(self.lower, 1, 2 * MAX_CHARACTERS)])
         is_long = tf.strings.length(words, "UTF8_CHAR") >= 4
         # [forms, words], as `glove.lookup_forms` has them
-        self.forms = tf.stack([tf.where(self.is_shouted & is_long, title, words), words, self.lower, self.folded])
+        self.forms = tf.stack(
+            [tf.where(self.is_shouted & is_long, title, words), words, self.lower, self.folded]
+        )
 
 
 def code_points(words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -59,7 +63,9 @@ def _decomposed(words: tf.Tensor) -> tf.Tensor:
     composed, pieces, marks, mark_classes = _unicode_tables()
     points, lengths = code_points(words)
     expanded = tf.gather(pieces, _rows(composed, points))  # [characters, 4], with -1 for none
-    expanded = tf.concat([tf.where(expanded[:, :1] < 0, points[:, None], expanded[:, :1]), expanded[:, 1:]], 1)
+    expanded = tf.concat(
+        [tf.where(expanded[:, :1] < 0, points[:, None], expanded[:, :1]), expanded[:, 1:]], 1
+    )
     places = tf.where(expanded >= 0)
     points = tf.gather_nd(expanded, places)
     owners = tf.gather(tf.repeat(tf.range(tf.size(words), dtype=tf.int64), lengths), places[:, 0])

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+from bisect import bisect
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +20,8 @@ from chaintag.model.tagger import Document, Tagger
 
 if TYPE_CHECKING:
     from chaintag.model.decoding import ChainScores
+
+_LEAST_SHARE = 2048  # tokens; fewer are not worth a thread
 
 
 class NeuralTagger(Tagger):
@@ -32,7 +37,7 @@ class NeuralTagger(Tagger):
         except Exception as error:  # a damaged file surfaces as any of half a dozen types
             reason = str(error).strip().partition("\n")[0]
             raise ChaintagError(
-                f"The SavedModel in {folder} is damaged ({reason}). Copy the whole folder again, or train anew."
+                f"The SavedModel in {folder} is damaged ({reason}). Copy the folder again, or train anew."
             ) from error
 
     @cached_property
@@ -70,7 +75,20 @@ class NeuralTagger(Tagger):
     def _run(self) -> Any:
         return self.graph.decode.get_concrete_function()
 
-    def _decode(self, documents: Sequence[Document]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _decode(self, documents: Sequence[Document]) -> tuple[np.ndarray, ...]:
+        """States, scores and sentence lengths. A large batch is shared out, by documents, among the cores."""
+        ends = list(accumulate(sum(map(len, document)) for document in documents))
+        shares = min(_cores(), len(documents), ends[-1] // _LEAST_SHARE)
+        if shares < 2:
+            return self._decode_share(documents)
+        cuts = sorted(
+            {0, len(documents), *(bisect(ends, ends[-1] * each / shares) for each in range(1, shares))}
+        )
+        with ThreadPoolExecutor(shares) as pool:
+            results = pool.map(self._decode_share, [documents[start:end] for start, end in pairwise(cuts)])
+            return tuple(map(np.concatenate, zip(*results, strict=True)))
+
+    def _decode_share(self, documents: Sequence[Document]) -> tuple[np.ndarray, ...]:
         sentences = list(chain.from_iterable(documents))
         lengths = np.fromiter(map(len, sentences), np.int32, len(sentences))
         windows = np.arange(len(documents), dtype=np.int32).repeat(list(map(len, documents)))
@@ -78,6 +96,10 @@ class NeuralTagger(Tagger):
             tokens = tf.constant(list(chain.from_iterable(sentences)), tf.string)
             states, scores = self._run(tokens, tf.constant(lengths), tf.constant(windows))
         return states.numpy(), scores.numpy(), lengths
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _strings(variable: tf.Variable) -> list[str]:

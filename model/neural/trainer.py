@@ -52,7 +52,9 @@ class Objective:
 
     def passes(self, example: Example) -> list[tf.Tensor]:
         mode = Mode(example.seed, self.recipe.dropout, self.recipe.word_dropout, self.dtype, self.stock)
-        return self.network(example.words, sentences=Sequences(example.lengths), documents=example.documents, mode=mode)
+        return self.network(
+            example.words, sentences=Sequences(example.lengths), documents=example.documents, mode=mode
+        )
 
     def loss(self, example: Example) -> tf.Tensor:
         """The negative log likelihood over the nominal batch size, so that all sentences weigh the same."""
@@ -65,7 +67,9 @@ class Objective:
             gain = decoder.log_likelihood(padded, example.targets, lengths)
         for first in earlier:
             possible = tf.gather(self.possible, sentences.flatten(example.targets))
-            gain += self.network.x.get("fp", _FIRST_PASS_WEIGHT) * sentences.sum(local_log_likelihood(first, possible))
+            gain += self.network.x.get("fp", _FIRST_PASS_WEIGHT) * sentences.sum(
+                local_log_likelihood(first, possible)
+            )
         return -tf.reduce_sum(gain * example.weights) / self.recipe.batch_size
 
     def gradients(self, example: Example) -> tuple[tf.Tensor, dict[str, Gradient]]:
@@ -75,7 +79,8 @@ class Objective:
         gradients = tape.gradient(loss, self.weights)
         # Only a word table gains from a sparse gradient.
         gradients = {
-            name: each if name == "learned/table" else tf.convert_to_tensor(each) for name, each in gradients.items()
+            name: each if name == "learned/table" else tf.convert_to_tensor(each)
+            for name, each in gradients.items()
         }
         if tf.distribute.has_strategy():
             return tf.distribute.get_replica_context().all_reduce("SUM", (loss, gradients))
@@ -98,4 +103,4 @@ class Trainer(keras.Model):
         return {}  # Keras 3 cannot reduce scalar logs over several workers
 
     def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
-        """Under a strategy, Keras 3 would average a batch over the replicas to build a model that is built."""
+        """Under a strategy, Keras 3 would average a batch over the replicas to build the built model."""

@@ -32,7 +32,9 @@ class Vocabulary:
     """Sorted keys under the names `characters`, `learned`, and `vectors0`, `vectors1`, ..."""
 
     def __init__(self, keys: Mapping[str, np.ndarray]) -> None:
-        self.keys = {name: tf.Variable(np.append(each, _BEYOND), trainable=False) for name, each in keys.items()}
+        self.keys = {
+            name: tf.Variable(np.append(each, _BEYOND), trainable=False) for name, each in keys.items()
+        }
         self.vector_sets = [f"vectors{index}" for index in range(len(keys) - 2)]
 
     def size(self, name: str) -> int:

@@ -11,7 +11,9 @@ def vector_file(tmp_path_factory):
     words = sorted({token.lower() for sentence in sample("train").sentences for token in sentence.tokens})
     random = np.random.default_rng(0)
     path = tmp_path_factory.mktemp("vectors") / "vectors.txt"
-    lines = (f"{word} {' '.join(map(str, random.normal(size=8).round(3)))}\n" for word in ["zugspitze", *words])
+    lines = (
+        f"{word} {' '.join(map(str, random.normal(size=8).round(3)))}\n" for word in ["zugspitze", *words]
+    )
     path.write_text("".join(lines), "utf-8")
     return path
 

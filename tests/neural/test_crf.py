@@ -15,7 +15,11 @@ from tests.neural_setup import needs_addons
 
 LENGTHS = [[0], [1], [1, 1], [0, 0], [3, 0, 1, 4, 2]]
 IOBES = ["O", "B-X", "E-X", "I-X", "S-X"]
-SIGNATURE = [tf.TensorSpec([None, None, 3]), tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], tf.int32)]
+SIGNATURE = [
+    tf.TensorSpec([None, None, 3]),
+    tf.TensorSpec([None, None], tf.int32),
+    tf.TensorSpec([None], tf.int32),
+]
 
 
 def traced(functions):
@@ -77,7 +81,9 @@ def test_likelihood_gradients_and_paths_agree_with_enumeration(lengths, scale):
         assert likelihood[row] == pytest.approx(totals[is_gold][0] - logsumexp(totals), abs=1e-5 * scale)
         assert best[row].tolist() == [*paths[totals.argmax()], *[0] * (scores.shape[1] - length)]
         assert best_score[row] == pytest.approx(totals.max(), abs=1e-5 * scale)
-        for path, weight in zip(paths, (row + 1) * (is_gold - np.exp(totals - logsumexp(totals))), strict=True):
+        for path, weight in zip(
+            paths, (row + 1) * (is_gold - np.exp(totals - logsumexp(totals))), strict=True
+        ):
             expected_scores[row, np.arange(length), path] += weight
             np.add.at(expected_transitions, (path[:-1], path[1:]), weight)
     np.testing.assert_allclose(of_scores, expected_scores, atol=1e-4)
@@ -127,7 +133,9 @@ def test_marginals_and_partial_labels_agree_with_enumeration(ops, scale):
     legal = legal_transitions(IOBES, "iobes")
     layer = random_layer(CRF(legal, ops), 5)
     weights = (layer.begin, layer.transitions, layer.end)
-    begin, transitions, end = (np.where(ok, each.numpy(), -np.inf) for ok, each in zip(legal, weights, strict=True))
+    begin, transitions, end = (
+        np.where(ok, each.numpy(), -np.inf) for ok, each in zip(legal, weights, strict=True)
+    )
     scores, _, lengths, _ = random_case([4, 1, 0, 3], scale, 5)
     possible = np.random.default_rng(2).random(scores.shape) < 0.6
     possible[..., 0] = True
@@ -152,7 +160,9 @@ def test_paths_are_legal_and_equal_those_of_the_shared_viterbi(kind):
         tags = ["O", *(IOBES[index] for index in row[:length]), "O"]
         assert all(may_follow(*pair, "iobes") for pair in itertools.pairwise(tags))
     begin, transitions, end = (each.numpy() for each in layer.chain())
-    shared = decoding.viterbi(decoding.ChainScores.first_order(scores[mask], lengths, transitions, begin, end))
+    shared = decoding.viterbi(
+        decoding.ChainScores.first_order(scores[mask], lengths, transitions, begin, end)
+    )
     assert best[mask].tolist() == shared.tolist()
 
 

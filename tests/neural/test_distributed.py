@@ -30,13 +30,14 @@ for context_units in (0, 8):
     job = small_job(**NO_NOISE, context_units=context_units, chars="cnn")
     blueprint, corpus = t.plan_network(job)
     plan = t.BatchPlan(corpus, 10 if context_units else len(corpus.lengths) - 1, seed=1)
-    results = []
+    recipe, results = t.part(t.Recipe, job.settings), []
     for placement in (shared, single):
         with placement.scope(), t._seeded(1):
-            objective = t.Objective(t.Network(blueprint), corpus.possible, t.part(t.Recipe, job.settings), tf.float32, False)
+            objective = t.Objective(t.Network(blueprint), corpus.possible, recipe, tf.float32, False)
         batches = iter(t.examples(plan, 0, blueprint.vocabulary, placement))
-        step = tf.function(lambda: placement.strategy.run(objective.gradients, (next(batches),)), autograph=False)
-        steps = [placement.strategy.experimental_local_results(step())[0] for _ in range(plan.steps_per_epoch)]
+        strategy = placement.strategy
+        step = tf.function(lambda: strategy.run(objective.gradients, (next(batches),)), autograph=False)
+        steps = [strategy.experimental_local_results(step())[0] for _ in range(plan.steps_per_epoch)]
         results.append(np.concatenate([np.ravel(each) for each in tf.nest.flatten(steps)]))
     assert np.abs(results[1]).max() > 0.1
     np.testing.assert_allclose(*results, atol=2e-5, rtol=1e-4)
@@ -51,7 +52,9 @@ def start_workers(arguments_of, logs):
         config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
         with open(logs / f"{index}.log", "w") as log:
             command = [sys.executable, *map(str, arguments_of(index))]
-            workers.append(subprocess.Popen(command, cwd=ROOT, env=os.environ | {"TF_CONFIG": config}, stderr=log))
+            workers.append(
+                subprocess.Popen(command, cwd=ROOT, env=os.environ | {"TF_CONFIG": config}, stderr=log)
+            )
     return workers
 
 
@@ -76,12 +79,18 @@ def test_workers_resume_after_a_kill_and_only_the_chief_writes(tmp_path):
     settings = {**TINY, **NO_NOISE, "chars": "cnn", "word_vectors": "learned", "epochs": 4}
     command = ["train.py", "--train", SAMPLE / "train.conll", "--dev", SAMPLE / "dev.conll", "--vectors=none"]
     command += ["--distribute", *(f"--{name.replace('_', '-')}={value}" for name, value in settings.items())]
-    finish(start_workers(lambda index: [*command, "--output", tmp_path / f"whole{index}"], tmp_path), tmp_path)
+    finish(
+        start_workers(lambda index: [*command, "--output", tmp_path / f"whole{index}"], tmp_path), tmp_path
+    )
     assert [path.name for path in tmp_path.glob("*whole*") if path.is_dir()] == ["whole0"]
 
     command += ["--output", tmp_path / "saved"]
     workers, deadline = start_workers(lambda index: command, tmp_path), time.monotonic() + 300
-    while not list(tmp_path.glob("saved.partial/*/state.npz")) and workers[0].poll() is None and time.monotonic() < deadline:
+    while (
+        not list(tmp_path.glob("saved.partial/*/state.npz"))
+        and workers[0].poll() is None
+        and time.monotonic() < deadline
+    ):
         time.sleep(0.02)
     for worker in reversed(workers):
         worker.kill()

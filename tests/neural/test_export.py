@@ -16,6 +16,7 @@ from chaintag.cli.main import main
 from chaintag.errors import ChaintagError
 from chaintag.model.neural.export import window_ids
 from chaintag.model.neural.gpu_check import exported_operations
+from chaintag.model.neural.vocabulary import fingerprints
 from chaintag.model.windows import WINDOW_TOKENS, windows
 from tests.neural_setup import ROOT, SAMPLE, python, sample
 
@@ -46,7 +47,9 @@ def serve(tagger, rows, document_ids=None):
     if document_ids is None:
         result = tagger.graph.signatures["serving_default"](tokens=padded(rows))
     else:
-        result = tagger.graph.signatures["tag_documents"](tokens=padded(rows), document_ids=tf.constant(document_ids))
+        result = tagger.graph.signatures["tag_documents"](
+            tokens=padded(rows), document_ids=tf.constant(document_ids)
+        )
     return [[tag.decode() for tag in row] for row in result["tags"].numpy()], result["confidence"].numpy()
 
 
@@ -57,9 +60,14 @@ def tags_with_tensorflow_alone(folder, interpreter=sys.executable):
 
 def test_a_moved_folder_gives_the_tags_of_evaluate_at_any_batch_size(model_folder, tmp_path):
     predictions = tmp_path / "predictions.txt"
-    assert main(["evaluate", "--model", str(model_folder), "--no-context", "--predictions", str(predictions)]) == 0
+    assert (
+        main(["evaluate", "--model", str(model_folder), "--no-context", "--predictions", str(predictions)])
+        == 0
+    )
     blocks = predictions.read_text("utf-8").strip().split("\n\n")
-    expected = [[line.split()[-1] for line in block.split("\n")] for block in blocks if "-DOCSTART-" not in block]
+    expected = [
+        [line.split()[-1] for line in block.split("\n")] for block in blocks if "-DOCSTART-" not in block
+    ]
     assert len({tag for row in expected for tag in row}) > 4
     assert tags_with_tensorflow_alone(shutil.copytree(model_folder, tmp_path / "moved")) == [expected] * 3
 
@@ -70,7 +78,9 @@ def test_the_export_holds_no_python_or_cudnn_operation(model_folder):
     assert not [name for name in operations if re.search("PyFunc|Cudnn|Addons|Xla|Mkl", name)]
 
 
-@pytest.mark.parametrize("rows", [[], [[]], [[""], [""]], [["Oslo"]], [[], ["Zoë", "住在", "😀"], ["a" * 5000]]])
+@pytest.mark.parametrize(
+    "rows", [[], [[]], [[""], [""]], [["Oslo"]], [[], ["Zoë", "住在", "😀"], ["a" * 5000]]]
+)
 def test_odd_rows_get_one_tag_a_token(tagger, rows):
     tags, confidence = serve(tagger, rows)
     is_token = padded(rows).numpy() != b""
@@ -89,12 +99,19 @@ def test_composed_and_decomposed_accents_are_the_same_word(tagger):
     np.testing.assert_allclose(confidence[0], confidence[1], atol=1e-6)
 
 
-def test_a_word_outside_the_training_data_keeps_its_vector(tagger):
-    _, confidence = serve(tagger, [["In", "Zugspitze"]])
-    table = tagger.graph.arrays["vectors0/table"]
-    assert table.dtype == tf.float16
-    assert table.shape[0] == 2 + len({t.lower() for each in sample("train").sentences for t in each.tokens})
-    assert confidence.all()
+def test_a_vector_of_a_word_outside_the_training_data_is_exported(tagger):
+    arrays = tagger.graph.arrays
+    assert arrays["vectors0/table"].dtype == tf.float16
+    assert fingerprints("zugspitze").numpy() in arrays["keys/vectors0"].numpy()
+    assert fingerprints("zugspitze").numpy() not in arrays["keys/learned"].numpy()
+
+
+def test_sharing_a_batch_among_cores_changes_no_tag(tagger, monkeypatch):
+    documents, results = sample("train").token_documents(), []
+    for cores in (1, 3):
+        monkeypatch.setattr("chaintag.model.neural.tagger._cores", lambda cores=cores: cores)
+        results.append(tagger.tag_documents(documents))
+    assert results[0] == results[1]
 
 
 def test_documents_give_pythons_tags_and_confidence_in_any_row_order(tagger):
@@ -136,12 +153,16 @@ def test_a_damaged_folder_is_named(model_folder, tmp_path, damaged):
         chaintag.load(folder)
 
 
-@pytest.mark.skipif("CHAINTAG_OTHER_PYTHON" not in os.environ, reason="CHAINTAG_OTHER_PYTHON names no other stack")
+@pytest.mark.skipif(
+    "CHAINTAG_OTHER_PYTHON" not in os.environ, reason="CHAINTAG_OTHER_PYTHON names no other stack"
+)
 def test_the_other_stack_opens_a_model_of_this_one(run_options, tmp_path):
     other, folder = os.environ["CHAINTAG_OTHER_PYTHON"], tmp_path / "saved"
     ops = "addons" if find_spec("tensorflow_addons") else "own"
     trained = chaintag.train(output=folder, crf_ops=ops, **run_options)
-    assert ("ReverseSequence" in exported_operations(folder)) == (ops == "addons")  # only their decoder has it
+    assert ("ReverseSequence" in exported_operations(folder)) == (
+        ops == "addons"
+    )  # only their decoder has it
     assert tags_with_tensorflow_alone(folder, other) == [trained.tag(SENTENCES)] * 3
     report = python("evaluate.py", "--model", folder, "--json", interpreter=other)
     assert json.loads(report.stdout)["f1"] == trained.evaluate(SAMPLE / "test.conll").f1 > 0.2

@@ -84,7 +84,13 @@ def test_bfloat16_gradients_point_the_same_way():
     "settings",
     [
         {"decoder": "softmax", "chars": "cnn", "word_vectors": "trained"},
-        {"chars": "none", "encoder": "rnn", "word_vectors": "learned", "inner_scheme": "iob2", "casing": False},
+        {
+            "chars": "none",
+            "encoder": "rnn",
+            "word_vectors": "learned",
+            "inner_scheme": "iob2",
+            "casing": False,
+        },
     ],
 )
 def test_each_choice_learns_a_batch(settings):
@@ -118,7 +124,9 @@ def test_adam_equals_keras_adam_on_dense_and_sparse_gradients():
     adam = Adam({"dense": dense, "sparse": sparse}, Recipe(schedule="exponential", clip_norm=0.0), 100)
     stock = keras.optimizers.Adam(Recipe.learning_rate, epsilon=1e-8)
     for step in range(5):
-        rows = tf.IndexedSlices(tf.constant(random.normal(size=(4, 2)), tf.float32), tf.constant([2, 0, 1, 2]), [3, 2])
+        rows = tf.IndexedSlices(
+            tf.constant(random.normal(size=(4, 2)), tf.float32), tf.constant([2, 0, 1, 2]), [3, 2]
+        )
         adam.apply({"dense": tf.convert_to_tensor(rows), "sparse": rows}, tf.constant(step))
         stock.apply_gradients([(tf.convert_to_tensor(rows), theirs)])
     for mine in (dense, sparse):
@@ -135,6 +143,9 @@ def test_an_epoch_holds_each_sentence_once_and_documents_whole(context_units, ba
     for batch in plan.dataset(first_epoch=1).take(plan.steps_per_epoch).as_numpy_iterator():
         assert batch.tokens.shape[1] == batch.lengths.max()
         rows = [[token.decode() for token in row if token] for row in batch.tokens]
-        found += [[row for row, own in zip(rows, batch.documents == each, strict=True) if own] for each in set(batch.documents)]
+        found += [
+            [row for row, own in zip(rows, batch.documents == each, strict=True) if own]
+            for each in set(batch.documents)
+        ]
     documents = train.token_documents() if context_units else [[each.tokens] for each in train.sentences]
     assert sorted(found) == sorted(documents)

@@ -24,7 +24,9 @@ def test_training_learns_and_keeps_the_best_epoch(tagger):
     assert tagger.evaluate(SAMPLE / "dev.conll").f1 == max(scores) > 0.3
 
 
-def test_an_interrupted_run_resumes_to_the_model_of_an_unbroken_one(tagger, run_options, tmp_path, monkeypatch):
+def test_an_interrupted_run_resumes_to_the_model_of_an_unbroken_one(
+    tagger, run_options, tmp_path, monkeypatch
+):
     def interrupt(self, batch, logs=None):
         if len(self.history) == 2 and batch == 20:
             raise KeyboardInterrupt
@@ -33,7 +35,9 @@ def test_an_interrupted_run_resumes_to_the_model_of_an_unbroken_one(tagger, run_
         patch.setattr(Epochs, "on_train_batch_begin", interrupt)
         chaintag.train(output=tmp_path / "saved", **run_options)
     partial = chaintag.load(tmp_path / "saved.partial")
-    assert partial.evaluate(SAMPLE / "dev.conll").f1 == max(row["dev_score"] for row in tagger.info.history[:2])
+    assert partial.evaluate(SAMPLE / "dev.conll").f1 == max(
+        row["dev_score"] for row in tagger.info.history[:2]
+    )
     np.testing.assert_equal(arrays(chaintag.train(output=tmp_path / "saved", resume=True)), arrays(tagger))
 
 
@@ -68,10 +72,22 @@ def test_init_from_adds_labels_words_and_characters_and_keeps_the_old(model_fold
 
 
 def test_plain_tags_without_documents_train_quietly_from_the_command_line(tmp_path):
-    lines = [" ".join(f"{token}/{'CAP' if token.istitle() else 'LOW'}" for token in each.tokens) for each in sample("dev").sentences]
+    lines = [
+        " ".join(f"{token}/{'CAP' if token.istitle() else 'LOW'}" for token in each.tokens)
+        for each in sample("dev").sentences
+    ]
     (tmp_path / "train.txt").write_text("\n".join(lines), "utf-8")
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in TINY.items()]
-    done = python("train.py", "--train", tmp_path / "train.txt", "--vectors=none", "--epochs=5", "--output", tmp_path / "saved", *flags)
+    done = python(
+        "train.py",
+        "--train",
+        tmp_path / "train.txt",
+        "--vectors=none",
+        "--epochs=5",
+        "--output",
+        tmp_path / "saved",
+        *flags,
+    )
     assert "Training on the CPU" in done.stderr and "dev accuracy" in done.stderr
     assert not any(noise in done.stderr.lower() for noise in ("warning", "cuda", "onednn", ".cc:"))
     tagger = chaintag.load(tmp_path / "saved")
@@ -85,7 +101,9 @@ def test_tensorboard_gets_each_epoch(tmp_path, caplog):
     job.tensorboard = tmp_path
     with caplog.at_level(logging.INFO, "chaintag"):
         neural.train(job)
-    events = [event for path in tmp_path.iterdir() for event in tf.compat.v1.train.summary_iterator(str(path))]
+    events = [
+        event for path in tmp_path.iterdir() for event in tf.compat.v1.train.summary_iterator(str(path))
+    ]
     logged = [(event.step, value.tag) for event in events for value in event.summary.value]
     assert logged == [(1, "loss"), (1, "dev_score"), (2, "loss"), (2, "dev_score")]
 

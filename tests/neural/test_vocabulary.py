@@ -31,7 +31,7 @@ def test_bytes_that_are_no_utf8_are_replaced():
 
 
 def test_the_graph_tries_the_forms_that_coverage_counts():
-    words = ["LONDON", "EU", "Paris", "1996-08-22", "B52s", "МОСКВА", "U.S.", "iPhone", "-", "O'NEIL"]
+    words = ["LONDON", "EU", "Paris", "1996-08-22", "B52s", "ЖИЗДЯ", "U.S.", "iPhone", "-", "O'NEIL"]
     forms = Spellings(tf.constant(words)).forms
     for index, word in enumerate(words):
         assert list(dict.fromkeys(strings(forms[:, index]))) == list(dict.fromkeys(lookup_forms(word)))
@@ -43,7 +43,17 @@ def test_vectors_are_kept_for_the_first_words_and_for_training_words():
     training = ["Trained", "the", "42"]
     tables = corpus_tables(training, np.ones(3)) | vector_tables("vectors0", vectors, training, max_words=4)
     vocabulary = Vocabulary({name[5:]: keys for name, keys in tables.items() if name.startswith("keys/")})
-    expected = {"the": 1, "PARIS": 2, "pArIs": 3, "CAFÉ": 4, "cafe\u0301": 4, "rare": 0, "trained": 6, "17": 7, "?": 0}
+    expected = {
+        "the": 1,
+        "PARIS": 2,
+        "pArIs": 3,
+        "CAFÉ": 4,
+        "cafe\u0301": 4,
+        "rare": 0,
+        "trained": 6,
+        "17": 7,
+        "?": 0,
+    }
     words = vocabulary.encode(tf.constant(list(expected)))
     found = tables["vectors0/table"][words.vector_ids[0].numpy(), 0]
     np.testing.assert_allclose(found / found[0], list(expected.values()), rtol=2e-3)

@@ -27,7 +27,9 @@ class CharacterLayer(keras.layers.TimeDistributed):
         super().__init__(reader, **kwargs)
         self.size = reader.size
         self.table = self.add_weight(
-            name="table", shape=(alphabet_size, character_size), initializer=keras.initializers.RandomNormal(0, 0.3)
+            name="table",
+            shape=(alphabet_size, character_size),
+            initializer=keras.initializers.RandomNormal(0, 0.3),
         )
         self.built = True
 
@@ -35,7 +37,9 @@ class CharacterLayer(keras.layers.TimeDistributed):
         """All weights are made from the sizes given to the constructor."""
 
     def call(self, characters: tf.Tensor, lengths: tf.Tensor, mode: Mode) -> tf.Tensor:
-        return self.layer(tf.convert_to_tensor(self.table), characters, sequences=Sequences(lengths), mode=mode)
+        return self.layer(
+            tf.convert_to_tensor(self.table), characters, sequences=Sequences(lengths), mode=mode
+        )
 
     def named_weights(self) -> dict[str, Any]:
         return {"table": self.table, **self.layer.named_weights()}

@@ -16,7 +16,9 @@ class Linear(keras.layers.Dense):
         self.build((None, input_size))
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        return tf.nn.bias_add(tf.matmul(with_round_rows(inputs), self.kernel), self.bias)[: tf.shape(inputs)[0]]
+        return tf.nn.bias_add(tf.matmul(with_round_rows(inputs), self.kernel), self.bias)[
+            : tf.shape(inputs)[0]
+        ]
 
     def named_weights(self) -> dict[str, Any]:
         return {"kernel": self.kernel, "bias": self.bias}

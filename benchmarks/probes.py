@@ -1,0 +1,82 @@
+"""Single timings of chaintag, each for a fresh process: `python -m benchmarks.probes NAME ARGUMENT...`."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import chaintag
+from benchmarks.common import peak_memory_mb, timed
+from benchmarks.peers import Sentences, time_tagger
+
+
+def python(model: str, texts: str) -> dict[str, float]:
+    return time_tagger(chaintag.load(model).tag, *_texts(texts))
+
+
+def savedmodel(model: str, texts: str) -> dict[str, float]:
+    """With TensorFlow's own settings, in unsorted batches of 256. Padding the lists is part of the time."""
+    import tensorflow as tf
+
+    loaded = tf.saved_model.load(model)
+    signature = loaded.signatures["serving_default"]
+
+    def tag(sentences: Sentences) -> None:
+        for start in range(0, len(sentences), 256):
+            rows = sentences[start : start + 256]
+            width = max(map(len, rows))
+            signature(tokens=tf.constant([row + [""] * (width - len(row)) for row in rows]))
+
+    return time_tagger(tag, *_texts(texts))
+
+
+def matmul() -> dict[str, float]:
+    """GFLOP/s of a large product."""
+    import tensorflow as tf
+
+    multiply, rates = tf.function(lambda square: tf.matmul(square, square)), {}
+    for dtype in (tf.float32, tf.bfloat16):
+        square = tf.ones([1536, 1536], dtype)
+        rates[dtype.name] = 2 * 1536**3 / timed(lambda square=square: multiply(square), 6)[0] / 1e9
+    return rates
+
+
+def training(train: str, dev: str, vectors: str, settings: str, copies: str = "1") -> dict[str, Any]:
+    """Each copy of the corpus past the first has words of its own, as a larger corpus would."""
+    from chaintag.data_utils.corpus import Corpus, Sentence
+    from chaintag.data_utils.reading import read_corpus
+    from chaintag.glove import load_vectors
+    from chaintag.model import neural
+    from chaintag.model.job import TrainingJob
+
+    began, corpus = time.perf_counter(), read_corpus(train)
+    documents = list(corpus.documents)
+    for copy in range(1, int(copies)):
+        renamed = {word: word + "abcdefghij"[copy] for each in corpus.sentences for word in each.tokens}
+        documents += [
+            [Sentence([renamed[word] for word in each.tokens], each.tags) for each in document]
+            for document in corpus.documents
+        ]
+    corpus = Corpus(documents, corpus.scheme)
+    resolved = neural.resolve_settings("bilstm", json.loads(settings))
+    tagger = neural.train(
+        TrainingJob("bilstm", corpus, read_corpus(dev), resolved, 1, [load_vectors(vectors)])
+    )
+    history = tagger.info.history
+    return {
+        "rate": corpus.token_count / history[-1]["training_seconds"],
+        "seconds": time.perf_counter() - began,
+        "memory": peak_memory_mb(),
+        "history": history,
+    }
+
+
+def _texts(path: str) -> tuple[Sentences, Sentences]:
+    texts = json.loads(Path(path).read_text("utf-8"))
+    return texts["bulk"], texts["lone"]
+
+
+if __name__ == "__main__":
+    probes = {probe.__name__: probe for probe in (python, savedmodel, matmul, training)}
+    print(json.dumps(probes[sys.argv[1]](*sys.argv[2:])))
