@@ -119,6 +119,8 @@ def report_claims(data: Path, corpus: str, store: Path) -> None:
     for name in ("hmm3", "memm", "crf"):
         for decoder in ("greedy", "beam"):
             add(f"{name}: {decoder} minus Viterbi", predict(name, decoder), predict(name))
+    if corpus == "brown":  # two more trainings of minutes each
+        return
     add("memm: 1 previous tag minus none", predict("memm-1"), predict("memm-0"))
     add("memm: 2 previous tags minus none", predict("memm"), predict("memm-0"))
 
