@@ -82,18 +82,17 @@ class BatchPlan:
             is_alone = random.random(len(groups)) < self.context_dropout
             yield offsets[groups] + places, np.where(is_alone, len(chosen) + places, groups)
 
-    def dataset(self, first_epoch: int = 0, replicas: Sequence[int] = (0,), of: int = 1) -> tf.data.Dataset:
-        """Endless batches. Each is split by groups into `of` shares, and those of `replicas` are given."""
+    def dataset(
+        self, epochs: range = range(1), replicas: Sequence[int] = (0,), of: int = 1
+    ) -> tf.data.Dataset:
+        """Each batch is split by groups into `of` shares, and those of `replicas` are given."""
 
-        def epochs() -> Iterator[tuple[np.ndarray, ...]]:
-            for number in count(first_epoch):
-                shares = [_share(*batch, replica, of) for batch in self.epoch(number) for replica in replicas]
-                steps = number * self.steps_per_epoch + np.arange(self.steps_per_epoch).repeat(len(replicas))
-                seeds = (self.seed % 2**23 << 40) + steps * of + np.tile(replicas, self.steps_per_epoch)
-                yield np.concatenate(shares), np.array(list(map(len, shares))), steps, seeds
+        def plan(number: int) -> tuple[np.ndarray, ...]:
+            shares = [_share(*batch, replica, of) for batch in self.epoch(number) for replica in replicas]
+            steps = number * self.steps_per_epoch + np.arange(self.steps_per_epoch).repeat(len(replicas))
+            seeds = (self.seed % 2**23 << 40) + steps * of + np.tile(replicas, self.steps_per_epoch)
+            return np.concatenate(shares), *np.array([list(map(len, shares)), steps, seeds], np.int64)
 
-        vector = tf.TensorSpec([None], tf.int64)
-        signature = (tf.TensorSpec([None, 3], tf.int32), vector, vector, vector)
         corpus = self.corpus
         words, tokens, targets = (
             tf.constant(corpus.words),
@@ -102,7 +101,11 @@ class BatchPlan:
         )
         all_lengths, starts = tf.constant(corpus.lengths), tf.cumsum(corpus.lengths, exclusive=True)
 
-        def batches(rows: tf.Tensor, sizes: tf.Tensor, steps: tf.Tensor, seeds: tf.Tensor) -> tf.data.Dataset:
+        def batches(number: tf.Tensor) -> tf.data.Dataset:
+            rows, *vectors = tf.numpy_function(plan, [number], [tf.int32, tf.int64, tf.int64, tf.int64])
+            rows = tf.ensure_shape(rows, [None, 3])
+            sizes, steps, seeds = (tf.ensure_shape(each, [None]) for each in vectors)
+
             @tf.autograph.experimental.do_not_convert
             def padded(begin: tf.Tensor, size: tf.Tensor, step: tf.Tensor, seed: tf.Tensor) -> Batch:
                 sentences, groups, weights = tf.unstack(rows[begin : begin + size], axis=1)
@@ -121,8 +124,9 @@ class BatchPlan:
             begins = tf.cumsum(sizes, exclusive=True)
             return tf.data.Dataset.from_tensor_slices((begins, sizes, steps, seeds)).map(padded)
 
-        plans = tf.data.Dataset.from_generator(epochs, output_signature=signature)
-        return plans.flat_map(tf.autograph.experimental.do_not_convert(batches))
+        return tf.data.Dataset.range(epochs.start, epochs.stop).flat_map(
+            tf.autograph.experimental.do_not_convert(batches)
+        )
 
 
 def _share(sentences: np.ndarray, groups: np.ndarray, replica: int, of: int) -> np.ndarray:

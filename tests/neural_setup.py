@@ -26,7 +26,13 @@ TINY = {
     "context_units": 8,
     "learning_rate": 0.02,
 }
-NO_NOISE = {"dropout": 0.0, "word_dropout": 0.0, "context_dropout": 0.0}
+NO_NOISE = {
+    "dropout": 0.0,
+    "input_dropout": 0.0,
+    "word_dropout": 0.0,
+    "name_dropout": 0.0,
+    "context_dropout": 0.0,
+}
 
 needs_addons = pytest.mark.skipif(find_spec("tensorflow_addons") is None, reason="needs the addons stack")
 

@@ -21,8 +21,8 @@ class CRF(keras.layers.Layer):
     end of a row; calls learn of it from a Keras mask, and the other methods from `lengths [batch]`.
 
         crf = CRF()
-        trainer = keras.Model([words, gold], crf([scores, gold]))
-        tagger = keras.Model(words, crf(scores))
+        trainer = keras.Model([words, gold], crf([scores, gold], mask=mask))
+        tagger = keras.Model(words, crf(scores, mask=mask))
 
     Args:
         legal: three boolean arrays: which tags may begin a sequence, which `[previous, next]` may
@@ -94,6 +94,9 @@ class CRF(keras.layers.Layer):
         if self._legal is None:
             return weights
         return [tf.where(legal, each, FORBIDDEN) for legal, each in zip(self._legal, weights, strict=True)]
+
+    def named_weights(self) -> dict[str, Any]:
+        return {"begin": self.begin, "transitions": self.transitions, "end": self.end}
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return _first(mask)

@@ -6,8 +6,9 @@ import tensorflow as tf
 
 from chaintag.data_utils.corpus import PLAIN
 from chaintag.data_utils.schemes import to_iob2_tag
+from chaintag.model.neural.layers.weights import named_weights_of
 from chaintag.model.neural.mode import Mode
-from chaintag.model.neural.network import Blueprint, Network, backing_variable
+from chaintag.model.neural.network import Blueprint, Network
 from chaintag.model.neural.packing import Sequences
 from chaintag.model.windows import WINDOW_TOKENS
 
@@ -28,10 +29,7 @@ def build_graph(network: Network, blueprint: Blueprint) -> tf.Module:
     graph.arrays = {
         **network.named_weights(),
         **{f"keys/{name}": keys for name, keys in vocabulary.keys.items()},
-        **{
-            f"{name}/table": backing_variable(layer.table)
-            for name, layer in zip(vocabulary.vector_sets, blueprint.frozen, strict=True)
-        },
+        **named_weights_of(**dict(zip(vocabulary.vector_sets, blueprint.frozen, strict=True))),
         "word_counts": tf.Variable(blueprint.word_counts, trainable=False),
     }
 

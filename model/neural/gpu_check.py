@@ -42,7 +42,7 @@ def gradients_by_route(objective: Objective, example: Example) -> list[dict[str,
 
 def operations_without_gpu_kernel(objective: Objective, example: Example) -> set[str]:
     """The floating-point operations of a training step that have no GPU kernel in the registry."""
-    route, adam = replace(objective, stock=True), Adam(objective.weights, Recipe(epochs=1), 1)
+    route, adam = replace(objective, stock=True), Adam(objective.weights, objective.recipe.fitted_to(1, 1), 1)
     step = tf.function(lambda: adam.apply(route.gradients(example)[1], example.step), autograph=False)
     graph = step.get_concrete_function().graph.as_graph_def()
     missing = set()

@@ -30,9 +30,9 @@ class Adam:
 
     def learning_rate(self, step: tf.Tensor) -> tf.Tensor:
         recipe = self._recipe
+        assert recipe.epochs is not None and recipe.learning_rate is not None
         if recipe.schedule == "exponential":
             return recipe.learning_rate * 0.9 ** tf.cast(step // self._steps_per_epoch, tf.float32)
-        assert recipe.epochs is not None
         progress = (tf.cast(step, tf.float32) + 0.5) / (recipe.epochs * self._steps_per_epoch)
         return recipe.learning_rate * tf.minimum(progress / _WARMUP, 0.5 + 0.5 * tf.cos(math.pi * progress))
 

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,9 +25,12 @@ class Placement:
     is_distributed: bool
 
     def scope(self) -> AbstractContextManager[Any]:
-        return (
-            self.strategy.scope() if self.is_distributed else tf.device("GPU:0" if self.on_gpu else "CPU:0")
-        )
+        """Where variables are made."""
+        return self.strategy.scope() if self.is_distributed else self.device()
+
+    def device(self) -> AbstractContextManager[Any]:
+        """Where steps run, unless the strategy decides that."""
+        return nullcontext() if self.is_distributed else tf.device("GPU:0" if self.on_gpu else "CPU:0")
 
     def __str__(self) -> str:
         kind = "GPU" if self.on_gpu else "CPU"

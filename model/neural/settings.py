@@ -30,10 +30,9 @@ class Architecture:
     casing: bool = setting(True, "add features for capitals, digits and words without a vector")
     encoder: str = setting("bilstm", "the network over the sentence", choices=("bilstm", "lstm", "rnn"))
     units: int = setting(200, "word LSTM units a direction", min=1, max=4096)
-    context_units: int = setting(96, "the size of the document context; 0 for none", min=0, max=4096)
+    context_units: int = setting(128, "the size of the document context; 0 for none", min=0, max=4096)
     decoder: str = setting("crf", "score whole tag sequences, or each tag alone", choices=("crf", "softmax"))
     inner_scheme: str = setting("iobes", "the tags used inside the network", choices=("iobes", "iob2"))
-    x: str = setting("", "experiments")
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,18 @@ class Recipe:
     )
     epochs: int | None = setting(None, "passes over the data (default: by its size)", min=1)
     batch_size: int | None = setting(None, "sentences a batch (default: by the data's size)", min=1)
-    learning_rate: float = setting(0.003, "Adam's highest learning rate", min=0.0, max=1.0)
+    learning_rate: float | None = setting(
+        None, "Adam's highest rate (default: by the batch)", min=0.0, max=1.0
+    )
     schedule: str = setting(
         "cosine", "cosine decay to 0, or times 0.9 each epoch", choices=("cosine", "exponential")
     )
     patience: int = setting(10, "stop after this many epochs with no gain on dev", min=1)
-    dropout: float = setting(0.5, "dropout before and after the word LSTM", min=0.0, max=0.95)
+    input_dropout: float = setting(0.35, "dropout before the word LSTM", min=0.0, max=0.95)
+    dropout: float = setting(0.5, "dropout after the word LSTM", min=0.0, max=0.95)
     word_dropout: float = setting(0.05, "the share of words that lose their vector", min=0.0, max=0.95)
-    context_dropout: float = setting(0.15, "the share of sentences that lose their context", min=0.0, max=1.0)
+    name_dropout: float = setting(0.25, "the share of capitalised words that are hidden", min=0.0, max=0.95)
+    context_dropout: float = setting(0.1, "the share of sentences that lose their context", min=0.0, max=1.0)
     clip_norm: float = setting(5.0, "the largest gradient norm; 0 for any", min=0.0)
     averaging: float = setting(
         0.1, "average the weights over about this share of the steps so far; 0 for none", min=0.0, max=1.0
@@ -60,9 +63,12 @@ class Recipe:
 
     def fitted_to(self, sentences: int, tokens: int) -> "Recipe":
         """Small corpora get smaller batches and more epochs, so that they still get enough steps."""
-        epochs = min(max(round(20 * (200_000 / tokens) ** 0.35), 5), 40)
-        batch_size = min(max(sentences // 100, 8), 32)
-        return replace(self, epochs=self.epochs or epochs, batch_size=self.batch_size or batch_size)
+        epochs = self.epochs or min(max(round(30 * (200_000 / tokens) ** 0.6), 5), 40)
+        batch_size = self.batch_size or min(max(sentences // 100, 16), 64)
+        rate = (
+            round(0.005 * (batch_size / 64) ** 0.25, 5) if self.learning_rate is None else self.learning_rate
+        )
+        return replace(self, epochs=epochs, batch_size=batch_size, learning_rate=rate)
 
 
 @dataclass(frozen=True)
@@ -99,11 +105,20 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learning_rate": 0.001,
         "schedule": "exponential",
         "patience": 3,
+        "input_dropout": 0.5,
         "word_dropout": 0.0,
+        "name_dropout": 0.0,
         "clip_norm": 0.0,
         "averaging": 0.0,
     },
-    "fast": {"chars": "cnn", "char_units": 32, "units": 96, "context_units": 48, "dropout": 0.35},
+    "fast": {
+        "chars": "cnn",
+        "char_units": 32,
+        "units": 96,
+        "context_units": 48,
+        "input_dropout": 0.2,
+        "dropout": 0.3,
+    },
 }
 
 

@@ -51,7 +51,7 @@ class Objective:
         return {name: each for name, each in self.network.named_weights().items() if each.trainable}
 
     def passes(self, example: Example) -> list[tf.Tensor]:
-        mode = Mode(example.seed, self.recipe.dropout, self.recipe.word_dropout, self.dtype, self.stock)
+        mode = Mode(example.seed, self.recipe, self.dtype, self.stock)
         return self.network(
             example.words, sentences=Sequences(example.lengths), documents=example.documents, mode=mode
         )
@@ -67,9 +67,7 @@ class Objective:
             gain = decoder.log_likelihood(padded, example.targets, lengths)
         for first in earlier:
             possible = tf.gather(self.possible, sentences.flatten(example.targets))
-            gain += self.network.x.get("fp", _FIRST_PASS_WEIGHT) * sentences.sum(
-                local_log_likelihood(first, possible)
-            )
+            gain += _FIRST_PASS_WEIGHT * sentences.sum(local_log_likelihood(first, possible))
         return -tf.reduce_sum(gain * example.weights) / self.recipe.batch_size
 
     def gradients(self, example: Example) -> tuple[tf.Tensor, dict[str, Gradient]]:
@@ -95,12 +93,24 @@ class Trainer(keras.Model):
         self.built = True
         self.compile(optimizer="sgd", jit_compile=False)  # `fit` wants one; `adam` makes the updates
 
-    @tf.autograph.experimental.do_not_convert
-    def train_step(self, example: Example) -> dict[str, Any]:
+    def train_step(self, example: Example) -> None:
         loss, gradients = self.objective.gradients(example)
         self.adam.apply(gradients, example.step)
         tf.raw_ops.AssignAddVariableOp(resource=self.loss_sum.handle, value=loss)
-        return {}  # Keras 3 cannot reduce scalar logs over several workers
+
+    def make_train_function(self, force: bool = False) -> Any:
+        """One trace for all batches. Keras 3 would trace anew for each of the first few shapes, and it
+        fails to reduce a step's logs over several workers."""
+
+        @tf.function(autograph=False)
+        def step(batches: Any) -> dict[str, Any]:
+            self.distribute_strategy.run(
+                tf.autograph.experimental.do_not_convert(self.train_step), (next(batches),)
+            )
+            return {}
+
+        self.train_function = step
+        return step
 
     def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
         """Under a strategy, Keras 3 would average a batch over the replicas to build the built model."""

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 def train_network(job: TrainingJob) -> NeuralTagger:
     placement = place(part(Platform, job.settings))
     recipe = part(Recipe, job.settings).fitted_to(len(job.train.sentences), job.train.token_count)
-    assert recipe.batch_size is not None
+    assert recipe.batch_size is not None and recipe.epochs is not None
     # The network that is scored and exported stays on the CPU, wherever its twin is trained.
     with tf.device("CPU"):
         blueprint, corpus = plan_network(job)
@@ -61,8 +61,8 @@ def train_network(job: TrainingJob) -> NeuralTagger:
     try:
         if not epochs.is_finished:
             done = len(epochs.history)
-            data = examples(plan, done, blueprint.vocabulary, placement)
-            with closing(epochs), placement.scope() if not placement.is_distributed else tf.name_scope("fit"):
+            data = examples(plan, range(done, recipe.epochs), blueprint.vocabulary, placement)
+            with closing(epochs), placement.device():
                 trainer.fit(
                     data,
                     initial_epoch=done,
@@ -82,14 +82,14 @@ def train_network(job: TrainingJob) -> NeuralTagger:
     return tagger
 
 
-def examples(plan: BatchPlan, first_epoch: int, vocabulary: Vocabulary, placement: Placement) -> Any:
-    """The endless dataset for `fit`. Under a strategy, each replica gets its share of every batch."""
+def examples(plan: BatchPlan, epochs: range, vocabulary: Vocabulary, placement: Placement) -> Any:
+    """The dataset for `fit`. Under a strategy, each replica gets its share of every batch."""
 
     def for_worker(context: tf.distribute.InputContext) -> tf.data.Dataset:
         local = context.num_replicas_in_sync // context.num_input_pipelines
         replicas = range(context.input_pipeline_id * local, (context.input_pipeline_id + 1) * local)
         with tf.device("CPU"):
-            batches = plan.dataset(first_epoch, replicas, context.num_replicas_in_sync)
+            batches = plan.dataset(epochs, replicas, context.num_replicas_in_sync)
             encode = tf.autograph.experimental.do_not_convert(lambda batch: Example.of(batch, vocabulary))
             return batches.map(encode).prefetch(4)
 

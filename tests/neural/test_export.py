@@ -181,6 +181,12 @@ def test_the_snippets_of_the_docs_run(page, model_folder, tmp_path, monkeypatch)
     exec(compile(script.read_text("utf-8"), script, "exec"), names)
     if page == "crf-layer.md":
         assert names["predicted"].tolist() == names["gold_ids"].tolist()
+        words, gold = names["word_ids"], names["gold_ids"]
+        losses = [
+            names["trainer"].evaluate([words, each], verbose=0) for each in (gold, gold + 2 * (words == 0))
+        ]
+        assert losses[0] == losses[1]
+        assert names["tagger"].predict(words[1:, :2], verbose=0).tolist() == gold[1:, :2].tolist()
     else:
         assert names["outputs"]["tags"].shape == names["wrapped"].shape == (2, 5)
         request = json.loads(re.search(r"-d '(.*?)'", text, re.DOTALL)[1])

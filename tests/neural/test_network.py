@@ -64,7 +64,7 @@ def test_the_cpu_route_and_the_gpu_route_give_the_same_scores_and_gradients(sett
 def test_the_gpu_route_has_gpu_kernels_and_lstms_that_cudnn_takes():
     objective, example = first_step(small_job(word_vectors="both"))
     assert operations_without_gpu_kernel(objective, example) == set()
-    for recurrent in (objective.network.encoder, objective.network.characters.layer):
+    for recurrent in (objective.network.encoder, objective.network.words.characters.layer):
         for lstm in (recurrent.stock.forward_layer, recurrent.stock.backward_layer):
             config = lstm.get_config()
             assert (config["activation"], config["recurrent_activation"]) == ("tanh", "sigmoid")
@@ -121,8 +121,12 @@ def test_adam_equals_keras_adam_on_dense_and_sparse_gradients():
     random = np.random.default_rng(0)
     start = random.normal(size=(3, 2)).astype("float32")
     dense, sparse, theirs = (tf.Variable(start) for _ in range(3))
-    adam = Adam({"dense": dense, "sparse": sparse}, Recipe(schedule="exponential", clip_norm=0.0), 100)
-    stock = keras.optimizers.Adam(Recipe.learning_rate, epsilon=1e-8)
+    adam = Adam(
+        {"dense": dense, "sparse": sparse},
+        Recipe(epochs=1, learning_rate=0.003, schedule="exponential", clip_norm=0.0),
+        100,
+    )
+    stock = keras.optimizers.Adam(0.003, epsilon=1e-8)
     for step in range(5):
         rows = tf.IndexedSlices(
             tf.constant(random.normal(size=(4, 2)), tf.float32), tf.constant([2, 0, 1, 2]), [3, 2]
@@ -140,7 +144,7 @@ def test_an_epoch_holds_each_sentence_once_and_documents_whole(context_units, ba
     _, corpus = plan_network(small_job(train, context_units=context_units))
     plan = BatchPlan(corpus, batch_size, seed=3)
     found = []
-    for batch in plan.dataset(first_epoch=1).take(plan.steps_per_epoch).as_numpy_iterator():
+    for batch in plan.dataset(range(1, 2)).as_numpy_iterator():
         assert batch.tokens.shape[1] == batch.lengths.max()
         rows = [[token.decode() for token in row if token] for row in batch.tokens]
         found += [

@@ -38,15 +38,14 @@ class LearnedVectors(keras.layers.Layer):
     def __init__(self, counts: np.ndarray, size: int, from_zero: bool, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.size = size
-        self._forgetting = tf.constant(256 / (1 + counts), tf.float32)
+        self._forgetting = tf.constant(1 / (1 + counts), tf.float32)
         initializer = "zeros" if from_zero else keras.initializers.RandomNormal(stddev=0.1)
         self.table = self.add_weight(name="table", shape=(len(counts), size), initializer=initializer)
         self.built = True
 
     def call(self, ids: tf.Tensor, mode: Mode) -> tf.Tensor:
         if mode.training:
-            draws = tf.cast(mode.random_bytes(tf.size(ids), 1)[:, 0], tf.float32)
-            ids = tf.where(draws + 0.5 < tf.gather(self._forgetting, ids), 0, ids)
+            ids = tf.where(mode.chance(tf.size(ids), tf.gather(self._forgetting, ids)), 0, ids)
         return gather_rows(self.table, ids)
 
     def named_weights(self) -> dict[str, Any]:
