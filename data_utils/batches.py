@@ -133,4 +133,4 @@ def _share(sentences: np.ndarray, groups: np.ndarray, replica: int, of: int) -> 
     """Rows of sentence, group and weight. An empty share gets one row of weight 0."""
     rows = np.stack([sentences, groups, np.ones_like(groups)], axis=1).astype(np.int32)
     own = rows[groups % of == replica]
-    return own if len(own) else rows[:1] * np.int32([1, 1, 0])
+    return own if len(own) else rows[:1] * np.array([1, 1, 0], np.int32)

@@ -6,6 +6,7 @@ and it moves every row of a word table on every step.
 
 import math
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import tensorflow as tf
 
@@ -14,7 +15,7 @@ from chaintag.model.neural.settings import Recipe
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 _WARMUP = 0.02  # the share of steps over which a cosine schedule rises
 
-Gradient = tf.Tensor | tf.IndexedSlices
+Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
 
 
 class Adam:
