@@ -14,6 +14,7 @@ BLOG = {"preset": "blog"}
 ABLATIONS = {
     "all": {},
     "no-context": {"context_units": 0},
+    "no-name-dropout": {"name_dropout": 0.0},
     "no-characters": {"chars": "none"},
     "character-cnn": {"chars": "cnn"},
     "softmax": {"decoder": "softmax"},

@@ -31,7 +31,7 @@ class Adam:
 
     def learning_rate(self, step: tf.Tensor) -> tf.Tensor:
         recipe = self._recipe
-        assert recipe.epochs is not None and recipe.learning_rate is not None
+        assert recipe.epochs is not None
         if recipe.schedule == "exponential":
             return recipe.learning_rate * 0.9 ** tf.cast(step // self._steps_per_epoch, tf.float32)
         progress = (tf.cast(step, tf.float32) + 0.5) / (recipe.epochs * self._steps_per_epoch)

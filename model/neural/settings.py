@@ -44,9 +44,7 @@ class Recipe:
     )
     epochs: int | None = setting(None, "passes over the data (default: by its size)", min=1)
     batch_size: int | None = setting(None, "sentences a batch (default: by the data's size)", min=1)
-    learning_rate: float | None = setting(
-        None, "Adam's highest rate (default: by the batch)", min=0.0, max=1.0
-    )
+    learning_rate: float = setting(0.003, "Adam's highest learning rate", min=0.0, max=1.0)
     schedule: str = setting(
         "cosine", "cosine decay to 0, or times 0.9 each epoch", choices=("cosine", "exponential")
     )
@@ -63,12 +61,9 @@ class Recipe:
 
     def fitted_to(self, sentences: int, tokens: int) -> "Recipe":
         """Small corpora get smaller batches and more epochs, so that they still get enough steps."""
-        epochs = self.epochs or min(max(round(30 * (200_000 / tokens) ** 0.6), 5), 40)
-        batch_size = self.batch_size or min(max(sentences // 100, 16), 64)
-        rate = (
-            round(0.005 * (batch_size / 64) ** 0.25, 5) if self.learning_rate is None else self.learning_rate
-        )
-        return replace(self, epochs=epochs, batch_size=batch_size, learning_rate=rate)
+        epochs = self.epochs or min(max(round(16 * (200_000 / tokens) ** 0.6), 5), 40)
+        batch_size = self.batch_size or min(max(sentences // 100, 16), 32)
+        return replace(self, epochs=epochs, batch_size=batch_size)
 
 
 @dataclass(frozen=True)
