@@ -70,7 +70,8 @@ class Run:
             "memory": peak_memory_mb(),
             "history": tagger.info.history,
         }
-        result["dev"] = max(row["dev_score"] for row in tagger.info.history)
+        dev = tagger.info.scores["dev"]
+        result["dev"] = dev["accuracy"] if dev["f1"] is None else dev["f1"]
         if self.is_tested:
             result["test"] = tagger.evaluate(paths["test"]).main
             result["lone"] = tagger.evaluate(paths["test"], context=False).main

@@ -58,6 +58,7 @@ class Recipe:
     averaging: float = setting(
         0.1, "average the weights over about this share of the steps so far; 0 for none", min=0.0, max=1.0
     )
+    raise_recall: bool = setting(True, "at the end, lower the score of O if that raises dev F1")
 
     def fitted_to(self, sentences: int, tokens: int) -> "Recipe":
         """Small corpora get smaller batches and more epochs, so that they still get enough steps."""
@@ -105,6 +106,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "name_dropout": 0.0,
         "clip_norm": 0.0,
         "averaging": 0.0,
+        "raise_recall": False,
     },
     "fast": {
         "chars": "cnn",

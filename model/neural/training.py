@@ -20,6 +20,7 @@ from chaintag.model.neural.export import build_graph
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.optimizer import Adam
 from chaintag.model.neural.placement import Placement, place
+from chaintag.model.neural.recall import raise_recall
 from chaintag.model.neural.settings import Platform, Recipe, part
 from chaintag.model.neural.tagger import NeuralTagger
 from chaintag.model.neural.trainer import Example, Objective, Trainer
@@ -72,13 +73,16 @@ def train_network(job: TrainingJob) -> NeuralTagger:
                     shuffle=False,
                     verbose=0,
                 )
+        epochs.keep_best()
+        log.info("Keeping the weights of epoch %d.", epochs.best_epoch)
+        if recipe.raise_recall and job.train.has_entities:
+            best = epochs.history[epochs.best_epoch - 1]["dev_score"]
+            raise_recall(exported.named_weights()["scores/bias"], blueprint.tags, best, dev_score)
     except KeyboardInterrupt:
         if not epochs.history:
             raise
         epochs.keep_best()
         raise TrainingInterrupted(tagger) from None
-    epochs.keep_best()
-    log.info("Keeping the weights of epoch %d.", epochs.best_epoch)
     return tagger
 
 

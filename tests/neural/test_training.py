@@ -10,6 +10,7 @@ from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.errors import ChaintagError
 from chaintag.model import neural
 from chaintag.model.neural.epochs import Epochs
+from chaintag.model.neural.recall import raise_recall
 from chaintag.model.neural.settings import Recipe
 from tests.neural_setup import SAMPLE, TINY, python, sample, small_job
 
@@ -18,10 +19,10 @@ def arrays(tagger):
     return {name: variable.numpy() for name, variable in tagger.graph.arrays.items()}
 
 
-def test_training_learns_and_keeps_the_best_epoch(tagger):
+def test_training_learns_and_is_as_good_as_its_best_epoch(tagger):
     scores = [row["dev_score"] for row in tagger.info.history]
     assert len(scores) == 4
-    assert tagger.evaluate(SAMPLE / "dev.conll").f1 == max(scores) > 0.3
+    assert tagger.evaluate(SAMPLE / "dev.conll").f1 >= max(scores) > 0.3
 
 
 def test_an_interrupted_run_resumes_to_the_model_of_an_unbroken_one(
@@ -49,7 +50,7 @@ def test_training_stops_early_and_goes_back_to_the_best_weights(monkeypatch, tmp
         return type("Scores", (), {"main": next(scores)})
 
     monkeypatch.setattr("chaintag.model.neural.training.score_corpus", scripted)
-    job = small_job(epochs=9, patience=2, chars="none", context_units=0)
+    job = small_job(epochs=9, patience=2, chars="none", context_units=0, raise_recall=False)
     job.checkpoints = tmp_path
     np.testing.assert_equal(arrays(neural.train(job)), seen[1])
     assert len(seen) == 4 and (seen[1]["scores/bias"] != seen[3]["scores/bias"]).any()
@@ -59,10 +60,32 @@ def test_training_stops_early_and_goes_back_to_the_best_weights(monkeypatch, tmp
         neural.train(job)
 
 
+@pytest.mark.parametrize(("later", "lowered"), [([0.4], 0), ([0.502], 0), ([0.55, 0.6, 0.58], 1)])
+def test_the_score_of_o_falls_only_while_dev_clearly_gains(later, lowered):
+    bias = tf.Variable([1.0, 2.0, 3.0])
+    raise_recall(bias, ["B-X", "O", "I-X"], 0.5, iter(later).__next__)
+    assert bias.numpy().tolist() == [1, 2 - lowered, 3]
+
+
+def test_a_lower_score_of_o_reaches_the_model(monkeypatch):
+    scores, seen = iter([0.2, 0.3, 0.1]), []
+
+    def scripted(tagger, corpus):
+        seen.append(arrays(tagger)["scores/bias"])
+        return type("Scores", (), {"main": next(scores)})
+
+    monkeypatch.setattr("chaintag.model.neural.training.score_corpus", scripted)
+    tagger = neural.train(small_job(chars="none", context_units=0))
+    moved = dict(zip(tagger.states, seen[0] - arrays(tagger)["scores/bias"], strict=True))
+    assert moved.pop("O") == pytest.approx(0.5) and not any(moved.values())
+
+
 def test_init_from_adds_labels_words_and_characters_and_keeps_the_old(model_folder, tagger, tmp_path):
     new = [(["Жук", "ate", "ёжик", "in", "Paris"], ["B-ANIMAL", "O", "B-ANIMAL", "O", "B-LOC"])] * 4
     old = shutil.copytree(model_folder, tmp_path / "old")
-    tuned = chaintag.train(new, dev=new, init_from=old, output=tmp_path / "new", epochs=1, learning_rate=0.0)
+    tuned = chaintag.train(
+        new, dev=new, init_from=old, output=tmp_path / "new", epochs=1, learning_rate=0.0, raise_recall=False
+    )
     assert set(tuned.info.labels) == {*tagger.info.labels, "B-ANIMAL", "I-ANIMAL"}
     for name, added in (("keys/learned", 2), ("keys/characters", 5)):
         assert len(arrays(tuned)[name]) >= len(arrays(tagger)[name]) + added
