@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from chaintag.data_utils.batches import BatchPlan
+from chaintag.data_utils.formats.raw import counted
 from chaintag.model.info import ModelInfo
 from chaintag.model.job import TrainingInterrupted, TrainingJob
 from chaintag.model.neural.blueprints import inherit, plan_network
@@ -58,7 +59,7 @@ def train_network(job: TrainingJob) -> NeuralTagger:
     epochs = Epochs(job, recipe, plan.steps_per_epoch, trainer, exported.named_weights(), dev_score)
     tagger.info.history = epochs.history
     epochs.resume()
-    log.info("Training on %s: up to %d epochs of %d batches.", placement, recipe.epochs, plan.steps_per_epoch)
+    log.info("Training on %s: up to %s.", placement, counted(recipe.epochs, "epoch"))
     try:
         if not epochs.is_finished:
             done = len(epochs.history)
