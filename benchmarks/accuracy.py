@@ -38,7 +38,7 @@ RUNS = [
     Run("200-wnut17", corpus="wnut17", sentences=200),
     Run("200-wnut17-tuned", corpus="wnut17", sentences=200, init_from="default"),
     Run("half-labelled", unlabelled=0.5),
-    *(Run(f"ablation-{name}", {"epochs": 5, **each}, is_tested=False) for name, each in ABLATIONS.items()),
+    *(Run(f"ablation-{name}", {"epochs": 4, **each}, is_tested=False) for name, each in ABLATIONS.items()),
 ]
 # A figure, and what it must reach: a number, or another figure plus a margin.
 TARGETS = [
