@@ -18,7 +18,6 @@ ABLATIONS = {
     "no-characters": {"chars": "none"},
     "character-cnn": {"chars": "cnn"},
     "softmax": {"decoder": "softmax"},
-    "no-vectors": {"word_vectors": "learned"},
     "no-casing": {"casing": False},
     "iob2": {"inner_scheme": "iob2"},
     "no-averaging": {"averaging": 0.0},
@@ -39,6 +38,7 @@ RUNS = [
     Run("200-wnut17-tuned", corpus="wnut17", sentences=200, init_from="default"),
     Run("half-labelled", unlabelled=0.5),
     *(Run(f"ablation-{name}", {"epochs": 4, **each}, is_tested=False) for name, each in ABLATIONS.items()),
+    Run("ablation-no-vectors", {"epochs": 4}, vectors=(), is_tested=False),
 ]
 # A figure, and what it must reach: a number, or another figure plus a margin.
 TARGETS = [
