@@ -21,7 +21,14 @@ def vector_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def run_options(vector_file):
     files = {split: SAMPLE / f"{split}.conll" for split in ("train", "dev", "test")}
-    return {**files, **TINY, "vectors": vector_file, "word_vectors": "both", "epochs": 4}
+    return {
+        **files,
+        **TINY,
+        "vectors": vector_file,
+        "word_vectors": "both",
+        "epochs": 4,
+        "raise_recall": False,
+    }
 
 
 @pytest.fixture(scope="session")

@@ -19,10 +19,10 @@ def arrays(tagger):
     return {name: variable.numpy() for name, variable in tagger.graph.arrays.items()}
 
 
-def test_training_learns_and_is_as_good_as_its_best_epoch(tagger):
+def test_training_learns_and_keeps_the_best_epoch(tagger):
     scores = [row["dev_score"] for row in tagger.info.history]
     assert len(scores) == 4
-    assert tagger.evaluate(SAMPLE / "dev.conll").f1 >= max(scores) > 0.3
+    assert tagger.evaluate(SAMPLE / "dev.conll").f1 == max(scores) > 0.3
 
 
 def test_an_interrupted_run_resumes_to_the_model_of_an_unbroken_one(
