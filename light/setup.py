@@ -12,8 +12,11 @@ from setuptools import setup
 full = runpy.run_path(str(Path(__file__).resolve().parents[1] / "setup.py"))
 extras = full["EXTRAS"]
 differences = {
-    "version": f"{full['VERSION']}+light",
+    "version": full["side_version"]("light"),
     "install_requires": full["TAGGING"] + extras["serve"],
-    "extras_require": {name: extras[name] for name in ("decoders", "parquet", "serve", "spark")},
+    "extras_require": {
+        name: extras[name]
+        for name in ("decoders", "hub", "llm", "parquet", "presidio", "serve", "spacy", "spark")
+    },
 }
 setup(**full["package"]() | differences)

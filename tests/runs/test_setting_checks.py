@@ -10,7 +10,7 @@ from chaintag.model.setting_checks import checked, checked_together, setting
 @dataclass
 class Sizes:
     units: int = setting(10, "", min=1, max=100)
-    epochs: "int | None" = None
+    epochs: int | None = None
 
 
 @dataclass
