@@ -13,8 +13,8 @@ from benchmarks.runs import GLOVE, SEEDS, add_results_option, claimed, spread
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.reading import read_corpus
 from chaintag.glove import load_vectors
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.evaluation.scores import score_corpus
-from chaintag.model.job import TrainingJob
 from chaintag.model.neural import family
 from chaintag.model.neural.startup import own_process, start_tensorflow
 

@@ -52,11 +52,11 @@ def peer(data: Path, corpus: str, name: str, folder: Path) -> Tag:
 
 def train(data: Path, corpus: str, name: str, folder: Path) -> None:
     """Train and score one tagger, and write `result.json` last."""
-    from chaintag.model import storage
     from chaintag.model.classical import family as classical
+    from chaintag.model.core.job import TrainingJob
+    from chaintag.model.core.seen import Seen
     from chaintag.model.evaluation import evaluate_predictions
-    from chaintag.model.job import TrainingJob
-    from chaintag.model.seen import Seen
+    from chaintag.model.saving import storage
 
     folder.mkdir(parents=True, exist_ok=True)
     for unfinished in folder.iterdir():
@@ -107,8 +107,8 @@ def report_scores(data: Path, corpus: str, store: Path) -> None:
 
 
 def report_claims(data: Path, corpus: str, store: Path) -> None:
-    from chaintag.model import storage
     from chaintag.model.evaluation import paired_interval, score
+    from chaintag.model.saving import storage
 
     test, table = read(data, corpus, "test"), Table(f"{corpus}: what Viterbi and earlier tags add")
 
@@ -134,8 +134,8 @@ def report_claims(data: Path, corpus: str, store: Path) -> None:
 
 
 def report_casings(data: Path, corpus: str, store: Path) -> None:
-    from chaintag.model import storage
     from chaintag.model.evaluation import score
+    from chaintag.model.saving import storage
 
     if corpus != "conll2003":
         return
@@ -150,7 +150,7 @@ def report_casings(data: Path, corpus: str, store: Path) -> None:
 
 
 def report_speeds(data: Path, corpus: str, store: Path) -> None:
-    from chaintag.model import storage
+    from chaintag.model.saving import storage
 
     test, table = read(data, corpus, "test"), Table(f"{corpus}: tagging the test set, from strings")
     sentences, speeds = [sentence.tokens for sentence in test.sentences], {}

@@ -13,10 +13,10 @@ from benchmarks.common import Table, corpus_paths, make_parser
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.reading import read_corpus
 from chaintag.data_utils.schemes import to_spans, to_tags
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.seen import Seen
 from chaintag.model.evaluation import evaluate_predictions
 from chaintag.model.evaluation.report import render_report
-from chaintag.model.info import ModelInfo
-from chaintag.model.seen import Seen
 from chaintag.model.tagging.annotation import Entity, TaggedSentence
 
 WRONG = 0.05

@@ -76,7 +76,7 @@ def training(train: str, dev: str, vectors: str, settings: str, copies: str = "1
     from chaintag.data_utils.corpus import Corpus, Sentence
     from chaintag.data_utils.reading import read_corpus
     from chaintag.glove import load_vectors
-    from chaintag.model.job import TrainingJob
+    from chaintag.model.core.job import TrainingJob
     from chaintag.model.neural import family as neural
     from chaintag.model.neural.startup import own_process
 

@@ -22,7 +22,7 @@ from benchmarks.common import CORPORA, Table, corpus_paths, make_parser, pin_to_
 if TYPE_CHECKING:
     from chaintag.data_utils.corpus import Corpus, Sentence
     from chaintag.data_utils.text.typing_out import TypedText
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 # What stands between sentences, and the F1 that may be lost to it on CoNLL-2003.
 LAYOUTS = {
@@ -141,7 +141,7 @@ def measure_overhead(ewt_train: Path, scratch: Path) -> None:
     """With a quick tagger, so that noise in the tagger's own time does not drown the rest."""
     import chaintag
     from chaintag.cli.main import main as command
-    from chaintag.model import storage
+    from chaintag.model.saving import storage
     from chaintag.model.tagging.placing import place_sentences
 
     lines = ewt_train.read_text("utf-8").split("\n")
@@ -165,7 +165,7 @@ def measure_overhead(ewt_train: Path, scratch: Path) -> None:
         with (
             open(os.devnull, "w") as sink,
             redirect_stdout(sink),
-            mock.patch("chaintag.model.storage.load", return_value=model),
+            mock.patch("chaintag.model.saving.storage.load", return_value=model),
         ):
             seconds, status = timed(lambda arguments=arguments: command(arguments), 3)
         assert status == 0
@@ -184,7 +184,7 @@ def main() -> None:
     args = parser.parse_args()
     pin_to_cores(1)
     from chaintag.data_utils.reading import read_corpus
-    from chaintag.model import storage
+    from chaintag.model.saving import storage
 
     if args.model:
         corpus = read_corpus(corpus_paths(args.data, args.corpus)[args.split])

@@ -13,10 +13,10 @@ from typing import Any
 
 from benchmarks.common import Table, corpus_paths, make_parser, pin_to_cores, timed
 from chaintag.data_utils.reading import read_corpus
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 
 OURS = "chaintag.data_utils.tokenizing"
-_TOKENIZER = Tokenizer("default", {})
+_TOKENIZER = TokenizerConfig("default", {})
 Candidate = tuple[str, str, Callable[[Any, str], Iterable[Any]]]  # name, module, (module, text) -> found
 
 
@@ -26,7 +26,7 @@ def _blank_english(spacy: Any) -> Any:
 
 
 TOKENIZERS: list[Candidate] = [
-    ("chaintag", OURS, lambda m, text: zip(*m.cut_text(text, _TOKENIZER)[1:3], strict=True)),
+    ("chaintag", OURS, lambda m, text: zip(*m.tokenize_text(text, _TOKENIZER)[1:3], strict=True)),
     (
         "ICU alone",
         "icu4py.breakers",
@@ -42,7 +42,7 @@ TOKENIZERS: list[Candidate] = [
     (
         "syntok",
         "syntok.tokenizer",
-        lambda m, text: [(t.offset, t.offset + len(t.value)) for t in m.Tokenizer().tokenize(text)],
+        lambda m, text: [(t.offset, t.offset + len(t.value)) for t in m.TokenizerConfig().tokenize(text)],
     ),
     ("BlingFire", "blingfire", lambda m, text: m.text_to_words_with_offsets(text)[1]),
 ]

@@ -10,7 +10,7 @@ from typing import Any
 from chaintag.data_utils.corpus import Corpus
 from chaintag.environment import variables
 from chaintag.errors import ChaintagError
-from chaintag.model import storage
+from chaintag.model.saving import storage
 from chaintag.notes import notes_to_stderr, root_logger_kept
 from chaintag.tagger import Tagger
 

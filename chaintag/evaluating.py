@@ -17,9 +17,9 @@ from chaintag.data_utils.schemes import split_tag
 from chaintag.data_utils.sources import display_name, write_files
 from chaintag.data_utils.writing import prediction_lines
 from chaintag.errors import ChaintagError
+from chaintag.model.core.setting_checks import checked
 from chaintag.model.evaluation.analysis import Evaluation, evaluate_predictions
 from chaintag.model.evaluation.trade import tags_by_threshold, with_trade
-from chaintag.model.setting_checks import checked
 from chaintag.model.tagging.annotation import TaggedSentence, annotate, best_tags
 from chaintag.model.tagging.inputs import readable
 from chaintag.model.tagging.placing import PlacedSentence
@@ -27,8 +27,8 @@ from chaintag.model.tagging.threshold import with_threshold
 from chaintag.model.training.splits import recorded_options, recorded_split
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
-    from chaintag.model.info import ModelInfo
+    from chaintag.model.core.chain_model import ChainModel
+    from chaintag.model.core.info import ModelInfo
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ def _read_gold(info: ModelInfo, source: Any, given: dict[str, Any]) -> tuple[Cor
         is_file = isinstance(source, str | os.PathLike)
         name = Path(display_name(Path(source))).name if is_file else "the given sentences"
         options = checked(ReadOptions, _inherited_options(info, given, is_file) | given)
-        gold = read_corpus(source, options, cut_by=info.text_tokenizer(given.get("tokenizer")))
+        gold = read_corpus(source, options, tokenized_by=info.text_tokenizer(given.get("tokenizer")))
         for note in gold.notes:
             log.info(f"{name}: {note}")
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from chaintag.api import load
 from chaintag.errors import ChaintagError
-from chaintag.model import storage
+from chaintag.model.saving import storage
 from chaintag.tagger import Tagger
 
 try:

@@ -8,15 +8,15 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagError
-from chaintag.model.chain_model import ChainModel, Document, Tokens
-from chaintag.model.info import ModelInfo
+from chaintag.model.core.chain_model import ChainModel, Document, Tokens
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.windows import split_like, window_batches
 from chaintag.model.tagging import annotation
 from chaintag.model.tagging.annotation import TaggedSentence, best_tags
 from chaintag.model.tagging.inputs import checked_documents, checked_sentences, checked_texts, listed
 from chaintag.model.tagging.masking import masked
 from chaintag.model.tagging.placing import PlacedSentence, place_sentences
 from chaintag.model.tagging.threshold import with_threshold
-from chaintag.model.windows import cut_like, window_batches
 
 if TYPE_CHECKING:
     from chaintag.model.evaluation import Evaluation
@@ -48,7 +48,7 @@ class Tagger:
     ) -> list[list[list[str]]]:
         """A tag for each token. A document is a list of sentences, which are context for one another."""
         checked = checked_documents(documents)
-        return cut_like(best_tags(with_threshold(self.model, threshold), checked), checked)
+        return split_like(best_tags(with_threshold(self.model, threshold), checked), checked)
 
     def annotate(
         self, documents: Iterable[Document], nbest: int = 0, *, threshold: float | None = None
@@ -90,7 +90,7 @@ class Tagger:
         checked = checked_texts(texts, for_one="mask")
         placed = [place_sentences(text, cutting) for text in checked]
         tags = best_tags(model, [[sentence.tokens for sentence in document] for document in placed])
-        return list(map(masked, checked, placed, cut_like(tags, placed)))
+        return list(map(masked, checked, placed, split_like(tags, placed)))
 
     def tag_file(
         self,

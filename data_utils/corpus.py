@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 
 OUTSIDE = "O"
 UNLABELLED = "?"
@@ -26,7 +26,7 @@ class SourceRecord(NamedTuple):
     fields: dict[str, Any]  # its id and the like
     text: str | None = None
     starts: Sequence[int] = ()  # in the text, of this sentence's tokens, where they were cut from it
-    cut_by: Tokenizer | None = None  # unless the file gave the tokens
+    tokenized_by: TokenizerConfig | None = None  # unless the file gave the tokens
 
 
 @dataclass(slots=True)
@@ -78,12 +78,12 @@ class Corpus:
         return len(self.documents) < len(self.sentences)
 
     @property
-    def cut_by(self) -> Tokenizer | None:
+    def tokenized_by(self) -> TokenizerConfig | None:
         """The tokenizer that cut most of these tokens from raw text, if one did."""
         cut = [
-            (each.record.cut_by, len(each.tokens))
+            (each.record.tokenized_by, len(each.tokens))
             for each in self.sentences
-            if each.record and each.record.cut_by
+            if each.record and each.record.tokenized_by
         ]
         return cut[0][0] if 2 * sum(count for _, count in cut) > self.token_count else None
 

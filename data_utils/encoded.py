@@ -17,11 +17,11 @@ Groups = Sequence[Sequence[Sentence]]
 
 
 class EncodedCorpus:
-    """Groups of sentences that are context for one another, in 8 bytes a token: gold, and then taught."""
+    """Groups of sentences that are context for one another, in 8 bytes a token. The gold ones come first."""
 
-    def __init__(self, gold: Groups, taught: Groups, tags: Sequence[str], scheme: str) -> None:
-        groups = [[list(_row_lengths(each, scheme)) for each in group] for group in (*gold, *taught)]
-        sentences = list(chain(*gold, *taught))
+    def __init__(self, gold: Groups, pseudo_labelled: Groups, tags: Sequence[str], scheme: str) -> None:
+        groups = [[list(_row_lengths(each, scheme)) for each in group] for group in (*gold, *pseudo_labelled)]
+        sentences = list(chain(*gold, *pseudo_labelled))
         self.gold_groups = len(gold)
         self.group_sizes = np.fromiter((sum(map(len, group)) for group in groups), np.int32)
         self.lengths = np.fromiter(chain.from_iterable(chain.from_iterable(groups)), np.int32)

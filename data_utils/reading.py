@@ -16,7 +16,7 @@ from chaintag.data_utils.formats.containers import Unpacker
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.sources import PathName, display_name, fingerprint, list_corpus
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import FileError
 
 __all__ = ["ReadOptions", "fingerprint", "read_corpus", "read_with_parts"]
@@ -26,17 +26,17 @@ def read_corpus(
     source: Any,
     options: ReadOptions | None = None,
     without: Iterable[PathName] = (),
-    cut_by: Tokenizer | None = None,
+    tokenized_by: TokenizerConfig | None = None,
 ) -> Corpus:
     """Read a file, a folder, `-` for stdin, or `(tokens, tags)` pairs. A `Corpus` passes through.
 
     A folder is read without the files and folders in `without`. Text with spans is cut into tokens by
-    `cut_by`, such as a model's tokenizer, or else by the one that the options name.
+    `tokenized_by`, such as a model's tokenizer, or else by the one that the options name.
     What the reader chose or left out is in the result's `notes`, for the caller to show.
     """
     if isinstance(source, Corpus):
         return source
-    return read_with_parts(source, options or ReadOptions(), without, cut_by)[0]
+    return read_with_parts(source, options or ReadOptions(), without, tokenized_by)[0]
 
 
 @contextmanager
@@ -53,7 +53,10 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def read_with_parts(
-    source: Any, options: ReadOptions, without: Iterable[PathName] = (), cut_by: Tokenizer | None = None
+    source: Any,
+    options: ReadOptions,
+    without: Iterable[PathName] = (),
+    tokenized_by: TokenizerConfig | None = None,
 ) -> tuple[Corpus, list[RawCorpus]]:
     """The corpus, and each file's tokens with their lines and with tags in the file's own scheme."""
     if isinstance(source, str | os.PathLike):
@@ -64,7 +67,7 @@ def read_with_parts(
     else:
         name, parts, left_out = memory.NAME, [memory.read_pairs(source)], {}
     for part in parts:
-        tag_texts(part, options, cut_by or Tokenizer(options.tokenizer, {}))
+        tag_texts(part, options, tokenized_by or TokenizerConfig(options.tokenizer, {}))
     require_few_faults(parts)
     omissions = [f"left out {_listed(names, 20)} ({reason})" for reason, names in left_out.items()]
     if not any(part.tokens for part in parts):

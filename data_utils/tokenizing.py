@@ -7,25 +7,25 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 from chaintag.data_utils.options import TOKENIZERS
-from chaintag.data_utils.tokenizer import CutText, Token, Tokenizer
+from chaintag.data_utils.tokens import Token, TokenizedText, TokenizerConfig
 from chaintag.errors import ChaintagError
 
 if TYPE_CHECKING:
-    from chaintag.data_utils.text.cutter import Cutter
+    from chaintag.data_utils.text.tokenizer import Tokenizer
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_KEPT_CUTTERS = 8
-_cutters: list[tuple[str, dict[str, Any], Cutter]] = []
+_KEPT_TOKENIZERS = 8
+_tokenizers: list[tuple[str, dict[str, Any], Tokenizer]] = []
 
 
-def split_sentences(text: str, tokenizer: str | Tokenizer = "default") -> list[list[Token]]:
+def split_sentences(text: str, tokenizer: str | TokenizerConfig = "default") -> list[list[Token]]:
     """The sentences of `text`. A name alone stands for that tokenizer with the default conventions."""
-    cut = cut_text(text, Tokenizer(tokenizer, {}) if isinstance(tokenizer, str) else tokenizer)
+    cut = tokenize_text(text, TokenizerConfig(tokenizer, {}) if isinstance(tokenizer, str) else tokenizer)
     tokens = list(map(Token, cut.tokens, cut.starts, cut.ends))
     return [tokens[first:after] for first, after in pairwise([*cut.firsts, len(tokens)])]
 
 
-def cut_text(text: str, tokenizer: Tokenizer, offset: int = 0, begin: int = 0) -> CutText:
+def tokenize_text(text: str, tokenizer: TokenizerConfig, offset: int = 0, begin: int = 0) -> TokenizedText:
     """`text` stands `offset` characters into the input. Before `begin`, it only gives context."""
     name, conventions = tokenizer
     if name not in TOKENIZERS:
@@ -33,12 +33,12 @@ def cut_text(text: str, tokenizer: Tokenizer, offset: int = 0, begin: int = 0) -
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)  # half a character cannot be encoded for ICU or for a model
     if conventions is not None:
-        return _cutter(name, conventions).cut(text, offset, begin)
-    from chaintag.data_utils.text.icu_cutter import split_by_icu
+        return _tokenizer(name, conventions).tokenize(text, offset, begin)
+    from chaintag.data_utils.text.icu_tokenizer import split_by_icu
 
     sentences = split_by_icu(text[begin:], name)
     tokens, offset = [token for sentence in sentences for token in sentence], offset + begin
-    return CutText(
+    return TokenizedText(
         [token[0] for token in tokens],
         [token[1] + offset for token in tokens],
         [token[2] + offset for token in tokens],
@@ -46,14 +46,14 @@ def cut_text(text: str, tokenizer: Tokenizer, offset: int = 0, begin: int = 0) -
     )
 
 
-def _cutter(name: str, conventions: dict[str, Any]) -> Cutter:
-    """Cutters are kept, for their compiled patterns and the runs that they remember."""
-    for known_name, known, cutter in _cutters:
+def _tokenizer(name: str, conventions: dict[str, Any]) -> Tokenizer:
+    """Tokenizers are kept, for their compiled patterns and the runs that they remember."""
+    for known_name, known, tokenizer in _tokenizers:
         if known_name == name and known == conventions:
-            return cutter
+            return tokenizer
     from chaintag.data_utils.text.conventions import Conventions
-    from chaintag.data_utils.text.cutter import Cutter
+    from chaintag.data_utils.text.tokenizer import Tokenizer
 
-    cutter = Cutter(name, Conventions.from_json(conventions))
-    _cutters[:] = [(name, dict(conventions), cutter), *_cutters[: _KEPT_CUTTERS - 1]]
-    return cutter
+    tokenizer = Tokenizer(name, Conventions.from_json(conventions))
+    _tokenizers[:] = [(name, dict(conventions), tokenizer), *_tokenizers[: _KEPT_TOKENIZERS - 1]]
+    return tokenizer

@@ -13,7 +13,7 @@ import pytest
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.reading import read_corpus
 from chaintag.glove import Vectors
-from chaintag.model.job import TrainingJob
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.neural import family as neural
 
 ROOT = Path(__file__).parents[1]

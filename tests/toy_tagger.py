@@ -6,10 +6,10 @@ import zlib
 import numpy as np
 
 from chaintag.data_utils.schemes import legal_transitions, to_iob2_tag
-from chaintag.model.chain_model import ChainModel
+from chaintag.model.core.chain_model import ChainModel
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.windows import WINDOW_TOKENS
 from chaintag.model.decoding import ChainScores, viterbi
-from chaintag.model.info import ModelInfo
-from chaintag.model.windows import WINDOW_TOKENS
 from chaintag.tagger import Tagger
 
 STATES = {

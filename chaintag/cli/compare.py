@@ -12,8 +12,8 @@ import logging
 
 from chaintag.cli.read_options import add_read_options, read_options
 from chaintag.errors import ChaintagError
-from chaintag.model.families import DEFAULT_TAGGER, TAGGERS, abilities, family, tagger_settings
-from chaintag.model.setting_checks import flag, suggestion
+from chaintag.model.core.families import DEFAULT_TAGGER, TAGGERS, abilities, family, tagger_settings
+from chaintag.model.core.setting_checks import flag, suggestion
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from chaintag.glove import load_vectors
-    from chaintag.model.job import TrainingJob
+    from chaintag.model.core.job import TrainingJob
     from chaintag.model.training.comparison import compare
     from chaintag.model.training.plan import vectors_to_load
     from chaintag.model.training.run_options import run_options

@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from chaintag.model import storage
     from chaintag.model.onnx.onnx_model import OnnxModel
+    from chaintag.model.saving import storage
 
     folder, output = Path(args.model).expanduser().resolve(), Path(args.output).expanduser().resolve()
     if args.dev and not args.int8:

@@ -12,8 +12,8 @@ from typing import NoReturn
 import chaintag
 from chaintag.errors import ChaintagError
 from chaintag.installs import importing_for
+from chaintag.model.core.setting_checks import suggestion
 from chaintag.model.neural.startup import own_process
-from chaintag.model.setting_checks import suggestion
 from chaintag.notes import notes_to_stderr
 
 COMMANDS = ("train", "evaluate", "tag", "check", "audit", "convert", "compare", "export", "serve")

@@ -25,7 +25,7 @@ from chaintag.errors import ChaintagError
 
 if TYPE_CHECKING:
     from chaintag.cli.outputs.base import Output
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 log = logging.getLogger(__name__)
 

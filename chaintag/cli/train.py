@@ -20,8 +20,8 @@ from dataclasses import MISSING
 from typing import TYPE_CHECKING, Any
 
 from chaintag.cli.read_options import add_read_options
-from chaintag.model.families import taggers_by_setting
-from chaintag.model.setting_checks import Setting, flag, settings_of
+from chaintag.model.core.families import taggers_by_setting
+from chaintag.model.core.setting_checks import Setting, flag, settings_of
 from chaintag.model.training.run_options import RunOptions, TeachingOptions
 
 if TYPE_CHECKING:

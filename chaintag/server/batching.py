@@ -10,9 +10,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Lock
 
+from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.annotation import TaggedSentence, annotate
 from chaintag.model.tagging.placing import PlacedSentence, place_sentences
-from chaintag.model.windows import cut_like
 from chaintag.tagger import Tagger
 
 BATCH_CHARACTERS = 100_000
@@ -95,7 +95,7 @@ class Batcher:
                 for job in jobs:
                     self._tag([job])
         else:
-            for job, result in zip(jobs, cut_like(tagged, [job.documents for job in jobs]), strict=True):
+            for job, result in zip(jobs, split_like(tagged, [job.documents for job in jobs]), strict=True):
                 job.result.set_result(result)
 
     def _placed(self, document: Document) -> list[PlacedSentence]:

@@ -21,12 +21,12 @@ from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.numbered_tags import label_names
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.schemes import to_tags
-from chaintag.data_utils.tokenizer import CutText, Tokenizer
+from chaintag.data_utils.tokens import TokenizedText, TokenizerConfig
 from chaintag.errors import FileError
 from chaintag.wording import counted, excerpt
 
 
-def tag_texts(raw: RawCorpus, options: ReadOptions, tokenizer: Tokenizer) -> None:
+def tag_texts(raw: RawCorpus, options: ReadOptions, tokenizer: TokenizerConfig) -> None:
     """Turn `raw.texts` into its tokens and tags. A text with a faulty span is left out, and noted."""
     if raw.texts:
         _Tagging(raw, options, tokenizer).run()
@@ -42,10 +42,10 @@ def require_few_faults(parts: list[RawCorpus]) -> None:
 
 
 class _Tagging:
-    def __init__(self, raw: RawCorpus, options: ReadOptions, tokenizer: Tokenizer) -> None:
+    def __init__(self, raw: RawCorpus, options: ReadOptions, tokenizer: TokenizerConfig) -> None:
         self.raw, self.options, self.tokenizer = raw, options, tokenizer
         self.names = {} if options.labels is None else label_names(options.labels, options.encoding)
-        self.cuts: dict[int, CutText] = {}  # of the texts whose tokens were needed early, by their `id`
+        self.cuts: dict[int, TokenizedText] = {}  # of the texts whose tokens were needed early, by their `id`
 
     def run(self) -> None:
         items, self.raw.texts = self.raw.texts, []
@@ -135,10 +135,10 @@ class _Tagging:
     def _fault(self, item: AnnotatedText, mark: Mark, message: str) -> FileError:
         return FileError(*mark.origin, message) if mark.origin else item.place.error(self.raw.file, message)
 
-    def _cut(self, item: AnnotatedText) -> CutText:
-        from chaintag.data_utils.tokenizing import cut_text  # column files never load a tokenizer
+    def _cut(self, item: AnnotatedText) -> TokenizedText:
+        from chaintag.data_utils.tokenizing import tokenize_text  # column files never load a tokenizer
 
-        return self.cuts.pop(id(item), None) or cut_text(item.text, self.tokenizer)
+        return self.cuts.pop(id(item), None) or tokenize_text(item.text, self.tokenizer)
 
     def _add(self, item: AnnotatedText, spans: list[Span], keeps_words: bool) -> None:
         raw, text = self.raw, item.text
@@ -162,8 +162,8 @@ class _Tagging:
         raw.start_document()
         for first, after in _sentence_bounds(starts, tags, sentence_starts):
             its_starts = array("I", starts[first:after])
-            cut_by = None if keeps_words else self.tokenizer
-            raw.records[len(raw.lines)] = SourceRecord(item.fields, text, its_starts, cut_by)
+            tokenized_by = None if keeps_words else self.tokenizer
+            raw.records[len(raw.lines)] = SourceRecord(item.fields, text, its_starts, tokenized_by)
             raw.end_sentence(_lines(item, its_starts))
         raw.tokens += [intern(text[start:end]) for start, end in tokens]
         raw.tags += map(intern, tags)

@@ -16,7 +16,7 @@ from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.text import conventions as shapes
 from chaintag.data_utils.text import word_rules
 from chaintag.data_utils.text.conventions import Conventions
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 
 _MOST_WORDS = 150  # of each list, which becomes a pattern
 _MOST_OPENERS = 40
@@ -40,15 +40,19 @@ _PREFIX = regex.compile(rf"{_WORD}['-]").fullmatch
 _DOTTED = regex.compile(r"(?:\p{L}\p{L}?\.)+\p{L}\p{L}?").fullmatch
 
 
-def learn_tokenizer(corpus: Corpus, name: str = "default", base: Tokenizer | None = None) -> Tokenizer:
+def learn_tokenizer(
+    corpus: Corpus, name: str = "default", base: TokenizerConfig | None = None
+) -> TokenizerConfig:
     """How a model of this corpus cuts raw text. `base` is the tokenizer of the model that it starts from."""
     if name != "default":
-        return Tokenizer(name, Conventions().to_json())
-    if cut_by := corpus.cut_by:  # raw text is to be cut as the corpus's own text was
-        known = cut_by.conventions
-        return Tokenizer(cut_by.name, None if known is None else Conventions.from_json(known).to_json())
+        return TokenizerConfig(name, Conventions().to_json())
+    if tokenized_by := corpus.tokenized_by:  # raw text is to be cut as the corpus's own text was
+        known = tokenized_by.conventions
+        return TokenizerConfig(
+            tokenized_by.name, None if known is None else Conventions.from_json(known).to_json()
+        )
     known = base.conventions if base and base.name == name else None
-    return Tokenizer(
+    return TokenizerConfig(
         name, learn_conventions(corpus, Conventions.from_json(known) if known else None).to_json()
     )
 

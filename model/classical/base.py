@@ -12,12 +12,12 @@ from scipy.sparse import csr_array
 
 from chaintag.data_utils.schemes import split_tag
 from chaintag.model import decoding
-from chaintag.model.chain_model import ChainModel, Document
 from chaintag.model.classical.parameters import Parameters, read_parameters, write_parameters
 from chaintag.model.classical.text import States, Text
+from chaintag.model.core.chain_model import ChainModel, Document
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.decoding import ChainScores, Transitions
-from chaintag.model.info import ModelInfo
-from chaintag.model.job import TrainingJob
 
 _MOST_TRANSITIONS = 16_000_000
 

@@ -11,9 +11,9 @@ from chaintag.model.classical.base import ClassicalTagger, inherited, scores_by_
 from chaintag.model.classical.lexicon import Lexicon, count_words, plain_lexicon
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.text import Labels, States, Text
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.decoding import ChainScores, Transitions
-from chaintag.model.info import ModelInfo
-from chaintag.model.job import TrainingJob
 
 _SMOOTHING = 0.2  # less than one token, so it gives confidences and breaks ties, but outvotes nothing
 

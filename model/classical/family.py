@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 from chaintag.installs import importing_for
 from chaintag.model.classical.settings import SETTING_TYPES
-from chaintag.model.families import Abilities
-from chaintag.model.setting_checks import checked_together
+from chaintag.model.core.families import Abilities
+from chaintag.model.core.setting_checks import checked_together
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from chaintag.model.classical.base import ClassicalTagger
-    from chaintag.model.info import ModelInfo
-    from chaintag.model.job import TrainingJob
+    from chaintag.model.core.info import ModelInfo
+    from chaintag.model.core.job import TrainingJob
 
 ABILITIES = Abilities(trains_at_once=True)
 

@@ -22,12 +22,12 @@ from chaintag.model.classical.linear import MOST_DENSE_STATES, LinearTagger, Tra
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.text import UNKNOWN, States, Text
 from chaintag.model.classical.weights import Rows, adagrad, add_up, spread
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.job import TrainingInterrupted, TrainingJob
 from chaintag.model.decoding import ChainScores, Transitions, expectations
 from chaintag.model.decoding.chain_scores import starts_of
 from chaintag.model.evaluation.evidence import can_choose_on
 from chaintag.model.evaluation.scores import score_corpus
-from chaintag.model.info import ModelInfo
-from chaintag.model.job import TrainingInterrupted, TrainingJob
 
 BATCH_TOKENS = 400
 FIRST_SQUARES = 0.01

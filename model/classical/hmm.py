@@ -14,15 +14,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from chaintag.errors import ChaintagError
-from chaintag.model.chain_model import Tokens
 from chaintag.model.classical.base import ClassicalTagger, frequent_histories, inherited, scores_by_word
 from chaintag.model.classical.lexicon import Lexicon, count_words, guessing_lexicon, plain_lexicon
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.text import UNKNOWN, Labels, States, Text, looked_up, places_of
+from chaintag.model.core.chain_model import Tokens
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.decoding import ChainScores, Transitions, path_scores
 from chaintag.model.decoding.pruning import pruned
-from chaintag.model.info import ModelInfo
-from chaintag.model.job import TrainingJob
 from chaintag.model.tagging.inputs import checked_sentences, listed
 
 _BOUNDARY = -2  # in stored trigrams, whose numbers must outlast a growing tag set

@@ -16,8 +16,8 @@ from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.templates import expanded
 from chaintag.model.classical.text import UNKNOWN, Labels, States, Text
 from chaintag.model.classical.weights import Rows, add_up
-from chaintag.model.info import ModelInfo
-from chaintag.model.job import TrainingJob
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.job import TrainingJob
 
 MOST_DENSE_STATES = 100  # with more, a token's candidates come from the tag dictionary
 _FULL_SHARE = 1 / 6  # a feature seen with this share of the states gets weights for all

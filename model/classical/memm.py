@@ -18,9 +18,9 @@ from chaintag.model.classical.linear import LinearTagger, TrainingSet
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.text import UNKNOWN, Labels, States, Text
 from chaintag.model.classical.weights import Rows, add_up, spread
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.job import TrainingInterrupted, TrainingJob
 from chaintag.model.decoding import ChainScores, Transitions
-from chaintag.model.info import ModelInfo
-from chaintag.model.job import TrainingInterrupted, TrainingJob
 from chaintag.progress import progress_bar
 
 MARGIN = 6.0  # a state this far below a token's best, before earlier tags are heard, is no candidate

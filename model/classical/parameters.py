@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from chaintag.model.storage import read_json, write_json
+from chaintag.model.saving.storage import read_json, write_json
 
 Parameters = dict[str, Any]  # NumPy arrays, sparse matrices and JSON values, by name
 

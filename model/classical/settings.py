@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from chaintag.model.classical.templates import check_templates
-from chaintag.model.setting_checks import setting
+from chaintag.model.core.setting_checks import setting
 
 
 @dataclass

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from chaintag.errors import ChaintagError
-from chaintag.model.setting_checks import suggestion
+from chaintag.model.core.setting_checks import suggestion
 
 ATTRIBUTES = ("word", "lower", "shape", "longshape", "kind", "othercase", "prefixN", "suffixN")
 MAX_TEMPLATES = 200

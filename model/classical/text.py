@@ -20,8 +20,8 @@ from chaintag.data_utils.schemes import (
     tag_inventory,
     to_iob2_tag,
 )
-from chaintag.model.chain_model import Document, Tokens
 from chaintag.model.classical.parameters import Parameters
+from chaintag.model.core.chain_model import Document, Tokens
 from chaintag.model.decoding.chain_scores import starts_of
 
 T = TypeVar("T", bound=Hashable)

@@ -17,7 +17,7 @@ from chaintag.model.evaluation.scores import LabelScores, ratio, scores_of
 from chaintag.model.evaluation.tally import Tally
 
 if TYPE_CHECKING:
-    from chaintag.model.seen import Seen
+    from chaintag.model.core.seen import Seen
 
 COMMONEST = 10
 

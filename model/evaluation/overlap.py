@@ -8,9 +8,9 @@ from operator import not_
 from typing import Any
 
 from chaintag.data_utils.corpus import Corpus
+from chaintag.model.core.seen import Seen, sentence_key
 from chaintag.model.evaluation.evidence import answer_count
 from chaintag.model.evaluation.scores import Scores, ratio, score
-from chaintag.model.seen import Seen, sentence_key
 from chaintag.wording import counted
 
 MUCH = 0.05  # of the entities or the tokens; any two samples of one source share some datelines and greetings

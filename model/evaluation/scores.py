@@ -5,7 +5,7 @@ from typing import Any
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.scored_spans import is_right
-from chaintag.model.chain_model import ChainModel
+from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.evaluation.tally import Tally
 from chaintag.model.tagging.annotation import best_tags
 

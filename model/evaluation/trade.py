@@ -9,12 +9,12 @@ from typing import Any
 
 from chaintag.data_utils.corpus import OUTSIDE, Corpus
 from chaintag.data_utils.scored_spans import gold_spans
-from chaintag.model.chain_model import ChainModel, Document
+from chaintag.model.core.chain_model import ChainModel, Document
+from chaintag.model.core.windows import split_like, window_batches
 from chaintag.model.evaluation.analysis import Evaluation
 from chaintag.model.evaluation.scores import ratio, score
 from chaintag.model.tagging.inputs import readable
 from chaintag.model.tagging.threshold import ThresholdModel
-from chaintag.model.windows import cut_like, window_batches
 
 THRESHOLDS = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01)
 
@@ -75,7 +75,7 @@ def tags_by_threshold(
     for batch in window_batches(map(readable, document) for document in documents):
         for found, states in zip(tags.values(), decoder.states_by_threshold(batch, thresholds), strict=True):
             found += model.tags_of(states)
-    return {each: cut_like(found, chain.from_iterable(documents)) for each, found in tags.items()}
+    return {each: split_like(found, chain.from_iterable(documents)) for each, found in tags.items()}
 
 
 def with_trade(

@@ -7,8 +7,8 @@ from chaintag.data_utils.corpus import UNLABELLED, Corpus, Sentence
 from chaintag.data_utils.schemes import to_spans
 from chaintag.data_utils.text.conventions import DIGITS, LETTERS, UNSPACED, Conventions
 from chaintag.data_utils.text.typing_out import TypedText, type_out
-from chaintag.data_utils.tokenizer import Tokenizer
-from chaintag.model.chain_model import ChainModel
+from chaintag.data_utils.tokens import TokenizerConfig
+from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.evaluation.scores import LabelScores
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.tagging.placing import place_sentences
@@ -55,7 +55,7 @@ def score_typed_out(
     return LabelScores.from_counts(correct, predicted, support)
 
 
-def _conventions(tokenizer: Tokenizer) -> Conventions:
+def _conventions(tokenizer: TokenizerConfig) -> Conventions:
     if tokenizer.name == "characters":
         return Conventions(characters=(UNSPACED, LETTERS, DIGITS))
     return Conventions.from_json(tokenizer.conventions or {})

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from chaintag.model.chain_model import Document
-from chaintag.model.info import ModelInfo
+from chaintag.model.core.chain_model import Document
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.windows import window_batches
 from chaintag.model.neural.graph_model import GraphModel
 from chaintag.model.transformer.encoder import Encoder
 from chaintag.model.transformer.feature_file import WORDS_AT_ONCE
 from chaintag.model.transformer.loading import require_extra, torch_threads
-from chaintag.model.windows import window_batches
 
 ENCODER_FOLDER = "transformer"
 

@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from chaintag.data_utils.corpus import PLAIN
 from chaintag.data_utils.schemes import to_iob2_tag
-from chaintag.model.info import ModelInfo
-from chaintag.model.neural.blueprint import Blueprint
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.windows import WINDOW_TOKENS
 from chaintag.model.neural.crf import CRF
 from chaintag.model.neural.crf_ops import flat_decode, flat_marginals, with_edges
 from chaintag.model.neural.features.spelling import word_keys
@@ -16,7 +16,7 @@ from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.naming import backing_variable
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.raw_text import text_signature
-from chaintag.model.windows import WINDOW_TOKENS
+from chaintag.model.neural.spec import ModelSpec
 
 _TOKENS = tf.TensorSpec([None, None], tf.string, name="tokens")
 _DOCUMENT_IDS = tf.TensorSpec([None], tf.int32, name="document_ids")
@@ -28,21 +28,21 @@ _SAFE_DOUBT = 0.49  # a half, less room for rounding
 _MOST_PADDING = 16  # cells for each token
 
 
-def build_graph(network: Network, blueprint: Blueprint) -> tf.Module:
+def build_graph(network: Network, spec: ModelSpec) -> tf.Module:
     """A module of plain variables and functions. It holds no Keras object, so any TensorFlow loads it."""
-    vocabulary, decoder = blueprint.vocabulary, network.decoder
-    state_tags = blueprint.tags if blueprint.scheme == PLAIN else list(map(to_iob2_tag, blueprint.tags))
+    vocabulary, decoder = spec.vocabulary, network.decoder
+    state_tags = spec.tags if spec.scheme == PLAIN else list(map(to_iob2_tag, spec.tags))
     graph = tf.Module()
     graph.temperature = tf.Variable(1.0, trainable=False)
     graph.has_portable_keys = tf.Variable(vocabulary.keys_of is word_keys, trainable=False)
-    graph.states = tf.Variable(blueprint.tags, trainable=False)
+    graph.states = tf.Variable(spec.tags, trainable=False)
     graph.state_tags = tf.Variable(state_tags, trainable=False)
     graph.arrays = {
         **network.named_weights(),
         **{f"keys/{name}": keys for name, keys in vocabulary.keys.items()},
-        **{f"{each.lexicon}/table": backing_variable(each.table) for each in blueprint.frozen},
-        **{f"{each.lexicon}/steps": backing_variable(each.steps) for each in blueprint.frozen},
-        "word_counts": tf.Variable(blueprint.word_counts, trainable=False),
+        **{f"{each.lexicon}/table": backing_variable(each.table) for each in spec.frozen},
+        **{f"{each.lexicon}/steps": backing_variable(each.steps) for each in spec.frozen},
+        "word_counts": tf.Variable(spec.word_counts, trainable=False),
     }
 
     @_traced(_FLAT + network.given_specs)

@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagError
-from chaintag.model.families import Abilities
+from chaintag.model.core.families import Abilities
 from chaintag.model.neural import settings
 from chaintag.model.neural.startup import start_keras, start_tensorflow
 from chaintag.model.onnx.runtime import ONNX_FILE
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
-    from chaintag.model.info import ModelInfo
-    from chaintag.model.job import TrainingJob
+    from chaintag.model.core.chain_model import ChainModel
+    from chaintag.model.core.info import ModelInfo
+    from chaintag.model.core.job import TrainingJob
     from chaintag.model.neural.graph_model import GraphModel
 
 
-ABILITIES = Abilities(vectors=True, tensorboard=True, mixes_taught=True)
+ABILITIES = Abilities(vectors=True, tensorboard=True, mixes_pseudo_labels=True)
 
 
 def setting_types(tagger: str) -> tuple[type, ...]:

@@ -16,7 +16,7 @@ import chaintag.data_utils
 from chaintag.api import train
 from chaintag.data_utils.batches import dataset
 from chaintag.data_utils.reading import read_corpus
-from chaintag.model.job import TrainingJob
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.private_apis import registered_kernels, saved_graph
 from chaintag.model.neural.settings import Architecture, resolve
@@ -72,7 +72,7 @@ def exported_operations(folder: Path) -> set[str]:
 def main() -> int:
     corpus = read_corpus(_SAMPLE / "train.conll")
     plan = plan_network(TrainingJob("bilstm", corpus, corpus, resolve({})))
-    network, possible = Network(plan.blueprint), plan.batches.corpus.possible
+    network, possible = Network(plan.spec), plan.batches.corpus.possible
     objective = Objective(network, possible, plan.recipe, tf.float32, keras_rnn=True)
     example = Example.of(next(iter(dataset(plan.batches))), network)
     missing = operations_without_gpu_kernel(objective, example)

@@ -15,11 +15,11 @@ import tensorflow as tf
 
 from chaintag.environment import variables
 from chaintag.errors import ChaintagError
-from chaintag.model import storage
-from chaintag.model.chain_model import ChainModel, Document
-from chaintag.model.info import ModelInfo
+from chaintag.model.core.chain_model import ChainModel, Document
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.parallel import parallel_map
 from chaintag.model.neural.plain_paths import plain_path
-from chaintag.model.sharing import shared_out
+from chaintag.model.saving import storage
 
 if TYPE_CHECKING:
     from chaintag.model.decoding import ChainScores
@@ -142,7 +142,7 @@ class GraphModel(ChainModel):
 
     def _decode(self, documents: Sequence[Document]) -> Sequence[np.ndarray]:
         """States, scores and sentence lengths."""
-        return shared_out(self._decode_share, documents, self.threads)
+        return parallel_map(self._decode_share, documents, self.threads)
 
     def _decode_share(self, documents: Sequence[Document]) -> tuple[np.ndarray, ...]:
         _refuse_after_fork()

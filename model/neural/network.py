@@ -6,7 +6,6 @@ import keras
 import tensorflow as tf
 
 from chaintag.data_utils.schemes import legal_transitions
-from chaintag.model.neural.blueprint import Blueprint
 from chaintag.model.neural.crf import CRF, LocalSoftmax
 from chaintag.model.neural.features.representation import WordRepresentation, Words
 from chaintag.model.neural.features.vocabulary import Spelled
@@ -16,6 +15,7 @@ from chaintag.model.neural.layers.dense import Linear
 from chaintag.model.neural.layers.document import DocumentContext
 from chaintag.model.neural.layers.naming import backing_variable, named_weights_of
 from chaintag.model.neural.layers.recurrent import Recurrent
+from chaintag.model.neural.spec import ModelSpec
 
 
 class ForwardPass(NamedTuple):
@@ -27,11 +27,11 @@ class ForwardPass(NamedTuple):
 class Network(keras.layers.Layer):
     """From the words of a batch to tag scores `[tokens, tags]`, which `decoder` turns into tags."""
 
-    def __init__(self, blueprint: Blueprint, **kwargs: Any) -> None:
+    def __init__(self, spec: ModelSpec, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.vocabulary = blueprint.vocabulary
-        sizes, tags = blueprint.architecture, len(blueprint.tags)
-        self.words = WordRepresentation(blueprint.features(), sizes.projection)
+        self.vocabulary = spec.vocabulary
+        sizes, tags = spec.architecture, len(spec.tags)
+        self.words = WordRepresentation(spec.features(), sizes.projection)
         self.given_specs = [each.given_spec for each in self.words.features if each.given_spec is not None]
         self.encoder = Recurrent(sizes.encoder, self.words.size, sizes.units, return_sequences=True)
         self.scores = Linear(self.encoder.size, tags)
@@ -39,7 +39,7 @@ class Network(keras.layers.Layer):
             DocumentContext(self.encoder.size, sizes.context_units, tags) if sizes.context_units else None
         )
         decoder = CRF if sizes.decoder == "crf" else LocalSoftmax
-        self.decoder = decoder(legal_transitions(blueprint.tags, blueprint.scheme), blueprint.crf_ops)
+        self.decoder = decoder(legal_transitions(spec.tags, spec.scheme), spec.crf_ops)
         self.decoder.build((None, None, tags))
         self.built = True
 

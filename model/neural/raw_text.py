@@ -12,8 +12,8 @@ import tensorflow as tf
 from chaintag.data_utils.text import sentence_rules as rules
 from chaintag.data_utils.text import word_rules as words
 from chaintag.data_utils.text.conventions import Conventions
-from chaintag.data_utils.tokenizer import Tokenizer
-from chaintag.model.windows import WINDOW_TOKENS
+from chaintag.data_utils.tokens import TokenizerConfig
+from chaintag.model.core.windows import WINDOW_TOKENS
 
 _CALL_TOKENS = 4 * WINDOW_TOKENS  # the network pads sentences, so it gets few at a time
 
@@ -31,12 +31,12 @@ class Tokens(NamedTuple):
     kinds: tf.Tensor  # places in `token_kinds`
 
 
-def text_signature(tag_documents: Callable[..., Outputs], tokenizer: Tokenizer) -> Any:
+def text_signature(tag_documents: Callable[..., Outputs], tokenizer: TokenizerConfig) -> Any:
     """A function from strings `[batch]` to tagged tokens `[batch, time]`. Each text is a document."""
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="text")], autograph=False)
     def tag_text(text: tf.Tensor) -> Outputs:
-        tokens, begins = cut_texts(text, tokenizer)
+        tokens, begins = tokenize_texts(text, tokenizer)
         tags, confidence = _tag(tag_documents, tokens, begins)
         sentences = tf.cumsum(tf.cast(begins, tf.int32))
 
@@ -54,7 +54,7 @@ def text_signature(tag_documents: Callable[..., Outputs], tokenizer: Tokenizer) 
     return tag_text
 
 
-def cut_texts(texts: tf.Tensor, tokenizer: Tokenizer) -> tuple[Tokens, tf.Tensor]:
+def tokenize_texts(texts: tf.Tensor, tokenizer: TokenizerConfig) -> tuple[Tokens, tf.Tensor]:
     """The tokens, and whether each begins a sentence."""
     conventions = Conventions.from_json(tokenizer.conventions or {})
     kinds = rules.token_kinds(conventions)

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from chaintag.errors import ChaintagError
-from chaintag.model.setting_checks import checked_together, flag, setting
+from chaintag.model.core.setting_checks import checked_together, flag, setting
 from chaintag.model.transformer.loading import check_model
 
 T = TypeVar("T")

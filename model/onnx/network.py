@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 
+from chaintag.model.core.windows import WINDOW_TOKENS
 from chaintag.model.onnx.builder import Tensor, build, constant, nodes, op
 from chaintag.model.onnx.crf import decode
 from chaintag.model.onnx.layers import document_context, sentence_scores
@@ -16,7 +17,6 @@ from chaintag.model.onnx.layout import Sequences
 from chaintag.model.onnx.parts import Parts
 from chaintag.model.onnx.representation import word_representation
 from chaintag.model.onnx.spelling import Spellings
-from chaintag.model.windows import WINDOW_TOKENS
 
 _INPUTS: dict[str, str | int] = {
     "code_points": "characters",

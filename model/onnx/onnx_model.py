@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chaintag.errors import ChaintagError
-from chaintag.model.info import ModelInfo
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.parallel import parallel_map
+from chaintag.model.core.windows import BATCH_TOKENS, window_batches
 from chaintag.model.onnx.runtime import ONNX_FILE, open_session
-from chaintag.model.sharing import shared_out
 from chaintag.model.tagging.confidence import ConfidentModel
-from chaintag.model.windows import BATCH_TOKENS, window_batches
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import Document
+    from chaintag.model.core.chain_model import Document
     from chaintag.model.decoding import ChainScores, Transitions
 
 _ENDS = 128  # characters: the graph reads only a word's ends, but needs memory for all that it is given
@@ -80,7 +80,7 @@ class OnnxModel(ConfidentModel):
         return Transitions(self._run([[["."]]], "transitions")[0])
 
     def _run(self, documents: Sequence[Document], *outputs: str) -> Sequence[np.ndarray]:
-        return shared_out(partial(self._run_share, outputs), documents, self.threads)
+        return parallel_map(partial(self._run_share, outputs), documents, self.threads)
 
     def _run_share(self, outputs: Sequence[str], documents: Sequence[Document]) -> list[np.ndarray]:
         with_confidence = "confidence" in outputs or "marginals" in outputs

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from chaintag.errors import ChaintagError
+from chaintag.model.core.windows import split_like, window_batches
 from chaintag.model.tagging.confidence import Prediction, assess
 from chaintag.model.tagging.inputs import readable
 from chaintag.model.tagging.placing import PlacedSentence
-from chaintag.model.windows import cut_like, window_batches
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel, Document
+    from chaintag.model.core.chain_model import ChainModel, Document
 
 MAX_NBEST = 100
 DIGITS = 6  # of a confidence: float32 scores hold no more
@@ -73,7 +73,7 @@ def best_tags(model: ChainModel, documents: Sequence[Document]) -> list[list[str
     tags: list[str] = []
     for batch in window_batches(filter(None, document) for document in documents):
         tags += model.tags_of(model.best_states(_readable(batch)))
-    return cut_like(tags, (sentence for document in documents for sentence in document))
+    return split_like(tags, (sentence for document in documents for sentence in document))
 
 
 def annotate(

@@ -16,8 +16,8 @@ from typing import NamedTuple, TypeGuard
 import numpy as np
 
 from chaintag.data_utils.schemes import to_spans
-from chaintag.model.chain_model import ChainModel, Document
-from chaintag.model.windows import cut_like
+from chaintag.model.core.chain_model import ChainModel, Document
+from chaintag.model.core.windows import split_like
 
 
 class Assessment(NamedTuple):
@@ -82,7 +82,7 @@ class Prediction:
     def __init__(self, tagger: ChainModel, batch: Sequence[Document]) -> None:
         self._tagger = tagger
         states, self._scores = tagger.states_and_scores(batch)
-        self.tags = cut_like(tagger.tags_of(states), chain.from_iterable(batch))
+        self.tags = split_like(tagger.tags_of(states), chain.from_iterable(batch))
         self.spans = [to_spans(tags) if tagger.info.has_entities else [] for tags in self.tags]
 
         names, tag_of_state = np.unique(tagger.state_tags, return_inverse=True)

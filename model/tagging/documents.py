@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from chaintag.data_utils.record_files import usual_text_field
 from chaintag.data_utils.sources import STDIN, display_name, list_corpus
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError, FileError
+from chaintag.model.core.windows import BATCH_TOKENS, WINDOW_TOKENS, windows
 from chaintag.model.tagging import streaming
 from chaintag.model.tagging.placing import PlacedSentence
 from chaintag.model.tagging.record_stream import Origin, Records, json_records, parquet_records, with_texts
 from chaintag.model.tagging.sheet_rows import sheet_records
 from chaintag.model.tagging.text_stream import Chunk, read_chunks
-from chaintag.model.windows import BATCH_TOKENS, WINDOW_TOKENS, windows
 from chaintag.wording import counted
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class TextOptions:
-    tokenizer: Tokenizer
+    tokenizer: TokenizerConfig
     text_field: str | None = None
     encoding: str = "utf-8"
     input_format: str | None = None  # by default from the file's name, or from its start
@@ -80,7 +80,7 @@ def input_files(sources: Source | Iterable[Source]) -> list[Path]:
 
 def read_windows(
     sources: Source | Iterable[Source],
-    tokenizer: Tokenizer,
+    tokenizer: TokenizerConfig,
     text_field: str | None = None,
     encoding: str = "utf-8",
 ) -> Iterator[Window]:

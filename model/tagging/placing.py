@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from chaintag.data_utils.formats.annotations import joined_offsets
 from chaintag.data_utils.text.sentence_rules import WIDEST_WRAP, open_end
-from chaintag.data_utils.tokenizer import Tokenizer
-from chaintag.data_utils.tokenizing import cut_text
+from chaintag.data_utils.tokenizing import tokenize_text
+from chaintag.data_utils.tokens import TokenizerConfig
 
 _CONTEXT = 2 * WIDEST_WRAP  # characters
 
@@ -37,9 +37,11 @@ class PlacedSentence:
         return self.text[start - first : end - first]
 
 
-def place_sentences(text: str, tokenizer: Tokenizer, offset: int = 0, begin: int = 0) -> list[PlacedSentence]:
+def place_sentences(
+    text: str, tokenizer: TokenizerConfig, offset: int = 0, begin: int = 0
+) -> list[PlacedSentence]:
     """The sentences of `text` from `begin` on. The text stands `offset` characters into the input."""
-    tokens, starts, ends, firsts = cut_text(text, tokenizer, offset, begin)
+    tokens, starts, ends, firsts = tokenize_text(text, tokenizer, offset, begin)
     offsets = list(zip(starts, ends, strict=True))
     return [
         PlacedSentence(
@@ -52,7 +54,7 @@ def place_sentences(text: str, tokenizer: Tokenizer, offset: int = 0, begin: int
 class TextInParts:
     """Places a text that comes in parts, with the same sentences as if it came whole."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: TokenizerConfig) -> None:
         self._tokenizer = tokenizer
         self._before = ""  # sentences that were given already, and bear on the next ones
 

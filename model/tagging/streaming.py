@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from chaintag.data_utils.limits import MAX_LINE_CHARACTERS
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import FileError
+from chaintag.model.core.windows import windows
 from chaintag.model.tagging.inputs import MAX_TOKENS
 from chaintag.model.tagging.placing import PlacedSentence, TextInParts
 from chaintag.model.tagging.text_stream import Chunk
-from chaintag.model.windows import windows
 
 _LONG_SENTENCE = 32_768  # characters
 _LINE = re.compile(r"\ufeff?([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")
@@ -39,7 +39,7 @@ class Stretch(NamedTuple):
 Splitter = Callable[[str, int, bool], Piece]
 
 
-def splitter(tokenized: bool, tokenizer: Tokenizer) -> Splitter:
+def splitter(tokenized: bool, tokenizer: TokenizerConfig) -> Splitter:
     return _split_lines if tokenized else partial(_split_raw, TextInParts(tokenizer))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from chaintag.model.chain_model import ChainModel
+from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.tagging.annotation import TaggedSentence, annotate, best_tags
 from chaintag.model.tagging.documents import Window
 from chaintag.model.tagging.selection import most_uncertain

@@ -18,7 +18,7 @@ import numpy as np
 from chaintag.data_utils.corpus import OUTSIDE
 from chaintag.data_utils.schemes import split_tag
 from chaintag.errors import ChaintagError
-from chaintag.model.chain_model import ChainModel, Document
+from chaintag.model.core.chain_model import ChainModel, Document
 from chaintag.model.tagging.confidence import states_and_marginals
 
 if TYPE_CHECKING:

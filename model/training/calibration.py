@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from chaintag.data_utils.corpus import Corpus
+from chaintag.model.core.windows import window_batches
 from chaintag.model.evaluation.evidence import can_choose_on
 from chaintag.model.evaluation.reliability import judge
-from chaintag.model.windows import window_batches
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 LOWEST, HIGHEST = 0.2, 10.0
 MOST_BATCHES = 2  # one number needs no more data than this

@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from chaintag.data_utils.corpus import UNLABELLED, Corpus
+from chaintag.model.core.families import abilities, family
+from chaintag.model.core.job import TrainingJob
+from chaintag.model.core.seen import Seen
 from chaintag.model.evaluation import Evaluation, evaluate_predictions, paired_interval
 from chaintag.model.evaluation.overlap import find_overlap, overlap_note
 from chaintag.model.evaluation.summary import text_table
-from chaintag.model.families import abilities, family
-from chaintag.model.job import TrainingJob
-from chaintag.model.seen import Seen
 from chaintag.model.tagging.annotation import best_tags
 
 log = logging.getLogger(__name__)

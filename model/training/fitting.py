@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from chaintag.data_utils.corpus import Corpus
-from chaintag.model.families import abilities, family
-from chaintag.model.job import TrainingInterrupted, TrainingJob
-from chaintag.model.seen import Seen
+from chaintag.model.core.families import abilities, family
+from chaintag.model.core.job import TrainingInterrupted, TrainingJob
+from chaintag.model.core.seen import Seen
 from chaintag.model.training.calibration import fit_temperature
 from chaintag.model.training.kept_types import with_kept_types
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 # Gold data is repeated until it has this many tokens for each taught one, and no more often than this.
 GOLD_SHARE, MOST_REPEATS = 0.25, 20
@@ -35,19 +35,21 @@ def fit(job: TrainingJob) -> ChainModel:
 
 
 def _mixed(job: TrainingJob) -> TrainingJob:
-    """One corpus of the taught and the gold data, for a family that knows of only one."""
-    if job.taught is None or abilities(job.tagger).mixes_taught:
+    """One corpus of the pseudo-labelled and the gold data, for a family that knows of only one."""
+    if job.pseudo_labelled is None or abilities(job.tagger).mixes_pseudo_labels:
         return job
-    repeats = min(max(round(GOLD_SHARE * job.taught.token_count / job.train.token_count), 1), MOST_REPEATS)
-    documents = job.taught.documents + job.train.documents * repeats
-    return replace(job, train=Corpus(documents, job.train.scheme), taught=None)
+    repeats = min(
+        max(round(GOLD_SHARE * job.pseudo_labelled.token_count / job.train.token_count), 1), MOST_REPEATS
+    )
+    documents = job.pseudo_labelled.documents + job.train.documents * repeats
+    return replace(job, train=Corpus(documents, job.train.scheme), pseudo_labelled=None)
 
 
 def _complete(tagger: ChainModel, job: TrainingJob) -> None:
     tagger.info.seed = job.seed
     tagger.seen = Seen.from_corpus(job.train)
-    if job.taught is not None:
-        tagger.seen |= Seen.from_corpus(job.taught)
+    if job.pseudo_labelled is not None:
+        tagger.seen |= Seen.from_corpus(job.pseudo_labelled)
     if job.init_from is not None and job.init_from.seen is not None:
         tagger.seen |= job.init_from.seen
     if job.is_chief:

@@ -8,8 +8,8 @@ from typing import Any
 from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.data_utils.scored_spans import gold_spans
 from chaintag.errors import ChaintagError
+from chaintag.model.core.seen import sentence_key
 from chaintag.model.evaluation.evidence import answer_count, answers, enough_answers
-from chaintag.model.seen import sentence_key
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 0.2
 ENOUGH_DOCUMENTS = 20

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from chaintag.data_utils.corpus import OUTSIDE, Corpus
 from chaintag.data_utils.schemes import to_spans
+from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.training.teacher_labels import labels_in, labels_of, listed
-from chaintag.model.windows import cut_like
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
-    from chaintag.model.job import TrainingJob
+    from chaintag.model.core.chain_model import ChainModel
+    from chaintag.model.core.job import TrainingJob
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,8 @@ def with_kept_types(job: TrainingJob) -> TrainingJob:
         kept_types=frozenset(types),
         train=_supplied(job.train, old, types),
         dev=_supplied(job.dev, old, types - labels_of(job.dev)),
-        taught=job.taught and _supplied(job.taught, old, types - labels_of(job.taught)),
+        pseudo_labelled=job.pseudo_labelled
+        and _supplied(job.pseudo_labelled, old, types - labels_of(job.pseudo_labelled)),
     )
 
 
@@ -58,4 +59,4 @@ def _supplied(corpus: Corpus, old: ChainModel, types: Collection[str]) -> Corpus
             if label in types and all(tag == OUTSIDE for tag in tags[start:end]):
                 tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
         sentences.append(replace(sentence, tags=tags))
-    return Corpus(cut_like(sentences, corpus.documents), corpus.scheme)
+    return Corpus(split_like(sentences, corpus.documents), corpus.scheme)

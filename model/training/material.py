@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.text.learning import learn_tokenizer
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError
 from chaintag.glove import Vectors, coverage, load_vectors
-from chaintag.model import storage
-from chaintag.model.families import abilities
-from chaintag.model.job import TrainingJob
+from chaintag.model.core.families import abilities
+from chaintag.model.core.job import TrainingJob
+from chaintag.model.saving import storage
 from chaintag.model.training import provenance
 from chaintag.model.training.plain_text import PlainText, read_plain_text
 from chaintag.model.training.plan import Plan
@@ -26,7 +26,7 @@ from chaintag.model.training.teacher_labels import fit_labels
 from chaintag.model.training.teachers import Teacher, open_teacher
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class Material:
     labelled: dict[str, Corpus]  # by split; a run with a teacher may have any or none
     records: dict[str, dict[str, Any]]  # for `ModelInfo.data`
-    tokenizer: Tokenizer
+    tokenizer: TokenizerConfig
     text: PlainText | None = None
     teacher: Teacher | None = None
     label_names: dict[str, str] = field(default_factory=dict)  # the student's, by the teacher's
@@ -55,7 +55,7 @@ class Material:
 
 def read_material(plan: Plan) -> Material:
     """What is quick to read comes first, so that a mistake in it costs no wait."""
-    material = Material(*_read_labelled(plan), Tokenizer(plan.reading.tokenizer))
+    material = Material(*_read_labelled(plan), TokenizerConfig(plan.reading.tokenizer))
     if plan.teaching.teacher is not None:
         material.take_teacher(open_teacher(plan.teaching.teacher), plan)
     material.tokenizer = _tokenizer(plan, material)
@@ -125,14 +125,14 @@ def _read_labelled(plan: Plan) -> tuple[dict[str, Corpus], dict[str, dict[str, A
     return splits.by_name(), splits.records
 
 
-def _tokenizer(plan: Plan, material: Material) -> Tokenizer:
+def _tokenizer(plan: Plan, material: Material) -> TokenizerConfig:
     """How the model will cut raw text, and so how its plain text is cut."""
     name, base = plan.reading.tokenizer, plan.base.text_tokenizer() if plan.base else None
     if "train" not in material.labelled:
         for known in (base, material.teacher and material.teacher.tokenizer):
             if known and plan.given.get("tokenizer", known.name) == known.name:
                 return known
-        return Tokenizer(name, Conventions().to_json())
+        return TokenizerConfig(name, Conventions().to_json())
     learned = learn_tokenizer(material.labelled["train"], name, base)
     if learned.name == "default" and learned.conventions is not None:
         log.info(Conventions.from_json(learned.conventions).describe())

@@ -24,11 +24,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagError
-from chaintag.model import storage
+from chaintag.model.saving import storage
 from chaintag.model.training.ownership import copy_access, foreign_entries, make_folder, remove_own, set_mode
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 log = logging.getLogger(__name__)
 

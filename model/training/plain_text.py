@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from chaintag.data_utils.corpus import Corpus
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError
 from chaintag.model.tagging.documents import read_windows
 from chaintag.model.training.output import shown
@@ -63,7 +63,7 @@ class LabelledSentences:
 
 
 def read_plain_text(
-    options: TeachingOptions, encoding: str, tokenizer: Tokenizer, labelled: Iterable[Corpus]
+    options: TeachingOptions, encoding: str, tokenizer: TokenizerConfig, labelled: Iterable[Corpus]
 ) -> PlainText:
     sources = options.unlabelled or ()
     known, windows = LabelledSentences(labelled), []

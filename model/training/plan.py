@@ -14,8 +14,7 @@ from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import STDIN
 from chaintag.errors import ChaintagError, FileError
 from chaintag.glove import DEFAULT_VECTORS
-from chaintag.model import storage
-from chaintag.model.families import (
+from chaintag.model.core.families import (
     DEFAULT_TAGGER,
     abilities,
     family,
@@ -23,8 +22,9 @@ from chaintag.model.families import (
     tagger_settings,
     taggers_with,
 )
-from chaintag.model.info import ModelInfo
-from chaintag.model.setting_checks import flag
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.setting_checks import flag
+from chaintag.model.saving import storage
 from chaintag.model.training.cluster import is_chief
 from chaintag.model.training.output import OutputFolder, shown
 from chaintag.model.training.run_options import (

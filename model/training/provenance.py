@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from chaintag.data_utils.reading import fingerprint
 from chaintag.data_utils.sources import read_bytes
-from chaintag.model.storage import INFO_FILE
+from chaintag.model.saving.storage import INFO_FILE
 from chaintag.model.transformer.classifier import config_file
 
 if TYPE_CHECKING:

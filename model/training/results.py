@@ -14,9 +14,9 @@ from chaintag.model.training.kept_types import kept_types
 from chaintag.model.training.teacher_labels import labels_of, listed
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
-    from chaintag.model.info import ModelInfo
-    from chaintag.model.job import TrainingJob
+    from chaintag.model.core.chain_model import ChainModel
+    from chaintag.model.core.info import ModelInfo
+    from chaintag.model.core.job import TrainingJob
 
 AGREEMENT = "agreement"  # the scores on held-out plain text, with the teacher's tags as the truth
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagError
-from chaintag.model.setting_checks import flag
-from chaintag.model.storage import stored_record
+from chaintag.model.core.setting_checks import flag
+from chaintag.model.saving.storage import stored_record
 from chaintag.model.training.output import OutputFolder, shown
 from chaintag.model.training.run_options import anchored, in_memory
 from chaintag.model.training.splits import content_digest

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
-from chaintag.model.job import TrainingInterrupted, TrainingJob
+from chaintag.model.core.job import TrainingInterrupted, TrainingJob
 from chaintag.model.training import provenance, resuming
 from chaintag.model.training.fitting import fit
 from chaintag.model.training.holding_out import hold_out
@@ -34,7 +34,7 @@ from chaintag.model.training.teachers import saved_teacher
 from chaintag.model.training.teaching import TagStore, teach
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 log = logging.getLogger(__name__)
 
@@ -99,16 +99,16 @@ def _provide_teacher(
 
 def _make_job(plan: Plan, material: Material, folder: OutputFolder) -> tuple[TrainingJob, dict[str, Corpus]]:
     """The job, and the data that its model is scored on. A teacher does its work here."""
-    train, taught, scored = material.labelled.get("train"), None, material.scored
+    train, pseudo_labelled, scored = material.labelled.get("train"), None, material.scored
     if material.text is not None:
-        taught = teach(material, TagStore(folder, is_writable=plan.is_chief))
+        pseudo_labelled = teach(material, TagStore(folder, is_writable=plan.is_chief))
         if train is None:
-            train, scored[AGREEMENT] = hold_out(taught, plan.options.seed)
-            taught = None
+            train, scored[AGREEMENT] = hold_out(pseudo_labelled, plan.options.seed)
+            pseudo_labelled = None
             note_small_dev(scored.get("dev") or scored[AGREEMENT])
     assert train is not None
     job = training_job(plan, train, scored.get("dev") or scored[AGREEMENT], material.vectors, load_base(plan))
-    job.taught, job.checkpoints = taught, folder.checkpoints
+    job.pseudo_labelled, job.checkpoints = pseudo_labelled, folder.checkpoints
     if plan.is_chief and isinstance(plan.options.tensorboard, str):
         job.tensorboard = Path(plan.options.tensorboard).expanduser()
         job.tensorboard.mkdir(parents=True, exist_ok=True)

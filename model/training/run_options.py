@@ -10,14 +10,14 @@ from typing import Any
 from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import read_text
 from chaintag.errors import ChaintagError, FileError
-from chaintag.model.families import (
+from chaintag.model.core.families import (
     DEFAULT_TAGGER,
     TAGGERS,
     file_settings,
     tagger_settings,
     taggers_by_setting,
 )
-from chaintag.model.setting_checks import checked, flag, setting, settings_of, suggestion
+from chaintag.model.core.setting_checks import checked, flag, setting, settings_of, suggestion
 
 SPLITS = ("train", "dev", "test")
 NO_VECTORS = "none"

@@ -14,11 +14,11 @@ import chaintag.data_utils
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED, Corpus
 from chaintag.data_utils.reading import ReadOptions, fingerprint, read_corpus
 from chaintag.data_utils.schemes import split_tag, tag_inventory, to_spans
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.data_utils.trainable import require_trainable
 from chaintag.errors import ChaintagError
+from chaintag.model.core.info import ModelInfo
 from chaintag.model.evaluation.evidence import answer_count, can_choose_on, enough_answers
-from chaintag.model.info import ModelInfo
 from chaintag.model.training.holding_out import hold_out, hold_out_by_place
 from chaintag.model.training.output import shown
 from chaintag.wording import counted
@@ -82,11 +82,11 @@ def read_given(
     Text with spans is cut into tokens as `base` cuts it.
     """
     options = options or ReadOptions()
-    cut_by = base.text_tokenizer() if base and base.tokenizer == options.tokenizer else None
+    tokenized_by = base.text_tokenizer() if base and base.tokenizer == options.tokenizer else None
     corpora, records = {}, {}
     for name, source, others in (("train", train, [dev, test]), ("dev", dev, [test]), ("test", test, [])):
         if source is not None:
-            corpora[name], records[name] = read_split(name, source, options, others, cut_by)
+            corpora[name], records[name] = read_split(name, source, options, others, tokenized_by)
     return corpora, records
 
 
@@ -130,7 +130,9 @@ def recorded_split(info: ModelInfo, split: str | None = None) -> tuple[Corpus, s
     if fingerprint(path, without) != record["fingerprint"]:
         raise ChaintagError(f"Cannot score {what}: it has changed since. Give --test FILE.")
     options = recorded_options(info)
-    corpus = read_corpus(path, options, without, Tokenizer(options.tokenizer, record.get("conventions")))
+    corpus = read_corpus(
+        path, options, without, TokenizerConfig(options.tokenizer, record.get("conventions"))
+    )
     if seed is None:
         return corpus, what
     _, dev = (hold_out if record.get("copies_kept_together") else hold_out_by_place)(corpus, seed)
@@ -157,14 +159,18 @@ def _sources(given: dict[str, Any], dataset: str | None) -> dict[str, Any]:
 
 
 def read_split(
-    name: str, source: Any, options: ReadOptions, others: Iterable[Any] = (), cut_by: Tokenizer | None = None
+    name: str,
+    source: Any,
+    options: ReadOptions,
+    others: Iterable[Any] = (),
+    tokenized_by: TokenizerConfig | None = None,
 ) -> tuple[Corpus, dict[str, Any]]:
     """The corpus and its record. A folder is read without the files of the `others`, which are scored."""
     paths = [Path(other).expanduser() for other in others if isinstance(other, str | os.PathLike)]
     without = [os.path.abspath(path) for path in paths if path.is_file() or path.is_dir()]
-    cut_by = cut_by or Tokenizer(options.tokenizer, {})
-    corpus = read_corpus(source, options, without, cut_by)
-    record: dict[str, Any] = {"options": asdict(options), "conventions": cut_by.conventions}
+    tokenized_by = tokenized_by or TokenizerConfig(options.tokenizer, {})
+    corpus = read_corpus(source, options, without, tokenized_by)
+    record: dict[str, Any] = {"options": asdict(options), "conventions": tokenized_by.conventions}
     place = "memory"
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()

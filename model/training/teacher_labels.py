@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED, Corpus, Span
 from chaintag.data_utils.schemes import split_tag, to_spans, to_tags
 from chaintag.errors import ChaintagError
-from chaintag.model.info import ModelInfo
-from chaintag.model.setting_checks import suggestion
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.setting_checks import suggestion
 from chaintag.model.training.teachers import Teacher
 
 log = logging.getLogger(__name__)

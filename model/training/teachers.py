@@ -8,14 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chaintag.data_utils.tokenizer import Tokenizer
-from chaintag.model import storage
+from chaintag.data_utils.tokens import TokenizerConfig
+from chaintag.model.saving import storage
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.training import provenance
 from chaintag.model.transformer.classifier import Classifier
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel, Document
+    from chaintag.model.core.chain_model import ChainModel, Document
 
 # Takes documents, and gives the tags of all their sentences.
 Tagging = Callable[[Sequence["Document"]], list[list[str]]]
@@ -28,7 +28,7 @@ class Teacher:
     source: dict[str, Any]  # for `ModelInfo.provenance`: at least a name and a sha256
     labels: list[str]  # IOB2, or plain
     has_entities: bool
-    tokenizer: Tokenizer | None  # how it cuts raw text, if it knows
+    tokenizer: TokenizerConfig | None  # how it cuts raw text, if it knows
     tag: Tagging
 
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from chaintag.data_utils.corpus import PLAIN, Corpus, Sentence
 from chaintag.errors import ChaintagError
+from chaintag.model.core.windows import split_like, window_batches, windows
 from chaintag.model.evaluation.scores import score
 from chaintag.model.training.material import Material
 from chaintag.model.training.output import OutputFolder
@@ -22,7 +23,6 @@ from chaintag.model.training.plain_text import Window
 from chaintag.model.training.resuming import cannot_resume
 from chaintag.model.training.teacher_labels import renamed
 from chaintag.model.training.teachers import Teacher
-from chaintag.model.windows import cut_like, window_batches, windows
 from chaintag.progress import TIME_LEFT, progress_bar
 
 log = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ def teach(material: Material, store: TagStore) -> Corpus:
     flat = chain.from_iterable(_tags_by_window(teacher, work, store))
 
     def tags_for(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-        own = cut_like(flat, sentences)
+        own = split_like(flat, sentences)
         return [list(map(sys.intern, renamed(tags, names, teacher.has_entities))) for tags in own]
 
     scores = {
@@ -106,15 +106,17 @@ def teach(material: Material, store: TagStore) -> Corpus:
     material.sources["teacher"] = teacher.source | {"labels": names, "scores": scores}
     material.teacher = None  # its weights may fill a gigabyte, which the student can use
     tagged = [list(map(Sentence, window, tags_for(window))) for window in text.windows]
-    taught = Corpus(tagged, "iob2" if teacher.has_entities else PLAIN)
-    _report(taught, store, is_all="train" not in material.labelled)
-    return taught
+    pseudo_labelled = Corpus(tagged, "iob2" if teacher.has_entities else PLAIN)
+    _report(pseudo_labelled, store, is_all="train" not in material.labelled)
+    return pseudo_labelled
 
 
-def _report(taught: Corpus, store: TagStore, is_all: bool) -> None:
-    if not taught.has_entities:
+def _report(pseudo_labelled: Corpus, store: TagStore, is_all: bool) -> None:
+    if not pseudo_labelled.has_entities:
         return
-    counts = Counter(tag[2:] for sentence in taught.sentences for tag in sentence.tags if tag[0] == "B")
+    counts = Counter(
+        tag[2:] for sentence in pseudo_labelled.sentences for tag in sentence.tags if tag[0] == "B"
+    )
     if not counts and is_all:
         store.clear()  # there is nothing to resume
         raise ChaintagError(
@@ -134,7 +136,7 @@ def _tags_by_window(teacher: Teacher, text: list[Window], store: TagStore) -> li
     log.info(f"The teacher, {teacher.source['name']}, tags {total - done:,}{' more' * bool(done)} tokens.")
     with progress_bar("Tagging", total=total, initial=done, bar_format=TIME_LEFT, smoothing=0.05) as bar:
         for number, step in enumerate(window_batches(text[len(tags) :], STEP_TOKENS)):
-            new = [list(chain.from_iterable(window)) for window in cut_like(teacher.tag(step), step)]
+            new = [list(chain.from_iterable(window)) for window in split_like(teacher.tag(step), step)]
             store.append(digest, new)
             tags += new
             done += sum(map(len, new))

@@ -14,11 +14,11 @@ from chaintag.data_utils.corpus import OUTSIDE
 from chaintag.data_utils.schemes import convert, split_tag
 from chaintag.data_utils.tag_spellings import entity_spellings
 from chaintag.errors import ChaintagError
-from chaintag.model.chain_model import Document
+from chaintag.model.core.chain_model import Document
+from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.inputs import readable
 from chaintag.model.transformer.loading import check_model, load_pretrained
 from chaintag.model.transformer.passages import PassageReader
-from chaintag.model.windows import cut_like
 
 _NAMELESS = re.compile(r"LABEL_\d+")
 
@@ -51,7 +51,7 @@ class Classifier:
             for row, index in zip(rows, batch, strict=True):
                 firsts = list(accumulate(passages[index].counts[:-1], initial=0))
                 best[index] = reader.own_pieces(row, passages[index])[firsts].tolist()
-        tags = cut_like((self._tags[number] for number in chain.from_iterable(best)), sentences)
+        tags = split_like((self._tags[number] for number in chain.from_iterable(best)), sentences)
         return [convert(each, "iob2") for each in tags] if self.has_entities else tags
 
     @cached_property

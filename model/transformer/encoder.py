@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from chaintag.model.chain_model import Document
+from chaintag.model.core.chain_model import Document
 from chaintag.model.transformer.feature_cache import FeatureCache
 from chaintag.model.transformer.loading import load_pretrained, save_pretrained
 from chaintag.model.transformer.passages import Passage, PassageReader

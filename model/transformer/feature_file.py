@@ -7,9 +7,9 @@ from threading import Lock
 import numpy as np
 
 from chaintag.download import cache_folder
-from chaintag.model.chain_model import Document
+from chaintag.model.core.chain_model import Document
+from chaintag.model.core.windows import window_batches
 from chaintag.model.transformer.encoder import Encoder
-from chaintag.model.windows import window_batches
 from chaintag.progress import progress_bar
 
 WORDS_AT_ONCE = 2048

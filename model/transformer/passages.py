@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from chaintag.model.chain_model import Document
+from chaintag.model.core.chain_model import Document
 
 if TYPE_CHECKING:
     import torch

@@ -20,8 +20,8 @@ from chaintag.model.classical.learned_transitions import LearnedTransitions
 from chaintag.model.classical.list_matching import WordList
 from chaintag.model.classical.text import Text
 from chaintag.model.classical.weights import Rows, add_up, spread
+from chaintag.model.core.job import TrainingInterrupted
 from chaintag.model.decoding import ChainScores, Transitions, path_scores
-from chaintag.model.job import TrainingInterrupted
 from chaintag.tagger import Tagger
 from tests.classical.toys import saved_and_loaded, tagged, train
 

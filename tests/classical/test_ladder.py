@@ -10,8 +10,8 @@ import pytest
 from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.data_utils.schemes import convert
 from chaintag.errors import ChaintagError
-from chaintag.model import storage
 from chaintag.model.evaluation.scores import score_corpus
+from chaintag.model.saving import storage
 from tests.classical.toys import TAGGERS, saved_and_loaded, tagged, train
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,8 +1,8 @@
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.reading import read_corpus
-from chaintag.model import storage
 from chaintag.model.classical import family as classical
-from chaintag.model.job import TrainingJob
+from chaintag.model.core.job import TrainingJob
+from chaintag.model.saving import storage
 from chaintag.tagger import Tagger
 
 TAGGERS = ["baseline", "hmm", "hmm3", "memm", "crf"]

@@ -18,8 +18,11 @@ def sentences(count, seed=0):
     return [Sentence(each, ["O"] * len(each)) for each in tokens]
 
 
-def encoded(gold, size=1, taught=()):
-    groups = ([each[start : start + size] for start in range(0, len(each), size)] for each in (gold, taught))
+def encoded(gold, size=1, pseudo_labelled=()):
+    groups = (
+        [each[start : start + size] for start in range(0, len(each), size)]
+        for each in (gold, pseudo_labelled)
+    )
     return EncodedCorpus(*groups, TAGS, "iob2")
 
 
@@ -60,7 +63,7 @@ def test_a_document_is_recased_as_a_whole_and_at_the_asked_rate():
 
 
 def test_a_student_repeats_the_gold_data_and_ends_on_it():
-    corpus = encoded(sentences(40), taught=sentences(400, seed=1))
+    corpus = encoded(sentences(40), pseudo_labelled=sentences(400, seed=1))
     plan = BatchPlan(corpus, 10, seed=1, epochs=3, gold_repeats=2, gold_last=3)
     seen, gold = sum(times_seen(plan, epoch) for epoch in range(3)), corpus.starts[40]
     assert (seen[:gold] == 9).all() and (seen[gold:] == 3).all()

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from chaintag.data_utils.reading import ReadOptions, read_corpus
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError
 from tests.data.saved_files import entities
 
@@ -201,7 +201,10 @@ def test_predictions_count_only_in_a_file_for_import(read):
 
 
 def test_the_text_is_cut_by_the_given_tokenizer_and_says_so(read, tmp_path):
-    assert read({"text": TEXT, "label": [[0, 3, "PER"]]}).cut_by == Tokenizer("default", {})
-    corpus = read_corpus(tmp_path / "data.jsonl", cut_by=Tokenizer("whitespace"))
-    assert (corpus.sentences[0].tokens, corpus.cut_by) == (["Ada", "left."], Tokenizer("whitespace"))
-    assert read({"tokens": ["a"], "tags": ["B-X"]}).cut_by is None
+    assert read({"text": TEXT, "label": [[0, 3, "PER"]]}).tokenized_by == TokenizerConfig("default", {})
+    corpus = read_corpus(tmp_path / "data.jsonl", tokenized_by=TokenizerConfig("whitespace"))
+    assert (corpus.sentences[0].tokens, corpus.tokenized_by) == (
+        ["Ada", "left."],
+        TokenizerConfig("whitespace"),
+    )
+    assert read({"tokens": ["a"], "tags": ["B-X"]}).tokenized_by is None

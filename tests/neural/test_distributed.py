@@ -29,11 +29,11 @@ shared, single = (t.place(t.Platform("cpu", "float32", distribute=each)) for eac
 assert shared.strategy.num_replicas_in_sync == 2
 for context_units in (0, 8):
     plan = t.plan_network(small_job(**NO_NOISE, context_units=context_units, chars="cnn"))
-    blueprint, recipe, corpus, results = plan.blueprint, plan.recipe, plan.batches.corpus, []
+    spec, recipe, corpus, results = plan.spec, plan.recipe, plan.batches.corpus, []
     plan.batches.batch_size = 10 if context_units else len(corpus.lengths) - 1
     for placement in (shared, single):
         with placement.scope(), t._seeded(1):
-            objective = t.Objective(t.Network(blueprint), corpus.possible, recipe, tf.float32, False)
+            objective = t.Objective(t.Network(spec), corpus.possible, recipe, tf.float32, False)
         batches = iter(t.examples(plan, range(1), objective.network, placement))
         strategy = placement.strategy
         step = tf.function(lambda: strategy.run(objective.gradients, (next(batches),)), autograph=False)

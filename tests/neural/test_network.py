@@ -20,11 +20,11 @@ from tests.neural_setup import NO_NOISE, TINY, sample, small_job
 
 
 def first_step(job, dtype=tf.float32):
-    blueprint, _, batches, *_ = plan_network(job)
+    spec, _, batches, *_ = plan_network(job)
     keras.utils.set_random_seed(1)
-    network, recipe = Network(blueprint), part(Recipe, job.settings)
+    network, recipe = Network(spec), part(Recipe, job.settings)
     example = Example.of(next(iter(dataset(batches))), network)
-    guess = NeighbourGuess(blueprint.word_counts, TINY["units"], 2) if recipe.neighbour_loss else None
+    guess = NeighbourGuess(spec.word_counts, TINY["units"], 2) if recipe.neighbour_loss else None
     return Objective(network, batches.corpus.possible, recipe, dtype, False, guess), example
 
 

@@ -10,8 +10,9 @@ import pytest
 from chaintag.data_utils.corpus import PLAIN, Corpus, Sentence
 from chaintag.glove import Vectors
 from chaintag.glove.lookup import word_key
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.windows import WINDOW_TOKENS, windows
 from chaintag.model.decoding import ChainScores, Transitions, marginals, path_scores, viterbi
-from chaintag.model.info import ModelInfo
 from chaintag.model.neural.export import build_graph
 from chaintag.model.neural.graph_model import GraphModel
 from chaintag.model.neural.network import Network
@@ -26,7 +27,6 @@ from chaintag.model.onnx.onnx_model import OnnxModel, onnx_inputs
 from chaintag.model.onnx.parts import Parts
 from chaintag.model.onnx.runtime import open_session
 from chaintag.model.tagging.confidence import Prediction, assess
-from chaintag.model.windows import WINDOW_TOKENS, windows
 from tests.neural_setup import sample, small_job
 
 ARCHITECTURES = [
@@ -58,13 +58,13 @@ def random_model(settings, folder, corpus=None):
     generator, words = np.random.default_rng(0), ["Paris", "café", "οδος", "0000", "o'neil", "the"]
     job = small_job(corpus, **(settings | lists))
     job.vectors.append(Vectors("second", words, generator.normal(size=(len(words), 3)).astype("float32")))
-    blueprint = plan_network(job).blueprint
-    network = Network(blueprint)
+    spec = plan_network(job).spec
+    network = Network(spec)
     for weight in network.named_weights().values():
         weight.assign(generator.normal(0, 0.4, weight.shape).astype("float32"))
-    settings = job.settings | asdict(blueprint.architecture)
+    settings = job.settings | asdict(spec.architecture)
     info = ModelInfo("bilstm", [], job.train.has_entities, settings, temperature=0.7)
-    saved = GraphModel(build_graph(network, blueprint), info)
+    saved = GraphModel(build_graph(network, spec), info)
     saved.write_onnx(folder)
     return saved, OnnxModel(folder / "model.onnx", info)
 

@@ -10,7 +10,7 @@ import tensorflow as tf
 from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.errors import ChaintagError
 from chaintag.glove import Vectors
-from chaintag.model.job import TrainingJob
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.neural import family as neural
 from chaintag.model.neural.features.vocabulary import Spelled
 from chaintag.model.neural.kernels.mode import Mode
@@ -137,7 +137,7 @@ def test_the_blog_preset_trains_the_posts_model_as_stock_layers_state_it():
     )
     settings = neural.resolve_settings("bilstm", {"preset": "blog", "epochs": 3, "precision": "float32"})
     job = TrainingJob("bilstm", corpus, corpus, settings, vectors=[vectors])
-    model, blueprint = train_network(job), plan_network(job).blueprint
+    model, spec = train_network(job), plan_network(job).spec
     losses = [row["loss"] for row in model.info.history]
     assert losses[-1] < 0.8 * losses[0]
     arrays = {name: each.numpy() for name, each in model.graph.arrays.items()}
@@ -152,10 +152,10 @@ def test_the_blog_preset_trains_the_posts_model_as_stock_layers_state_it():
         return layer(inputs)[0].numpy()
 
     tokens = ["Maria", "left", "Oslo"]
-    spelled = Spelled(tf.constant(tokens), None, blueprint.vocabulary)
+    spelled = Spelled(tf.constant(tokens), None, spec.vocabulary)
     characters = np.split(arrays["characters/table"][spelled.character_ids().numpy()], [5, 9])
     spellings = [bilstm("characters", 100, each[None]) for each in characters]
-    glove = blueprint.frozen[0](spelled.vector_ids("vectors0"), mode=Mode()).values
+    glove = spec.frozen[0](spelled.vector_ids("vectors0"), mode=Mode()).values
     context = bilstm("encoder", 300, np.hstack([glove, spellings])[None], return_sequences=True)
     expected = context @ arrays["scores/kernel"] + arrays["scores/bias"]
     np.testing.assert_allclose(model._decode([[tokens]])[1], expected, atol=1e-4)
@@ -165,7 +165,7 @@ def test_many_types_get_the_smaller_scheme_and_too_many_are_refused():
     def typed(count):
         return small_job(Corpus([[Sentence(["a"], [f"B-T{each}"])] for each in range(count)], "iob2"))
 
-    assert plan_network(typed(499)).blueprint.scheme == "iob2"
+    assert plan_network(typed(499)).spec.scheme == "iob2"
     with pytest.raises(ChaintagError, match=r"499 entity types.*--tagger crf"):
         plan_network(typed(500))
 

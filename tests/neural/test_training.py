@@ -66,7 +66,7 @@ def test_a_student_keeps_the_epoch_that_ends_on_gold_data(monkeypatch):
 
     monkeypatch.setattr("chaintag.model.neural.training.loop.score_corpus", scripted)
     job = small_job(epochs=2, chars="none", context_units=0, raise_recall=False)
-    job.taught, job.dev = sample("test"), sample("dev")
+    job.pseudo_labelled, job.dev = sample("test"), sample("dev")
     np.testing.assert_equal(arrays(neural.train(job)), seen[1])
     assert (seen[0]["scores/bias"] != seen[1]["scores/bias"]).any()
 

@@ -7,15 +7,15 @@ import tensorflow as tf
 
 from chaintag.glove import Vectors, lookup_forms
 from chaintag.glove.lookup import MAX_CHARACTERS, word_key
+from chaintag.model.core.windows import split_like
 from chaintag.model.neural.features.spelling import Spellings, fingerprints, normalized
 from chaintag.model.neural.features.tables import corpus_tables, vector_tables
 from chaintag.model.neural.features.vocabulary import Spelled, Vocabulary
-from chaintag.model.windows import cut_like
 
 
 def normalized_strings(words):
     points, lengths = normalized(tf.constant(words))
-    return list(map("".join, cut_like(map(chr, points.numpy()), map(range, lengths.numpy()))))
+    return list(map("".join, split_like(map(chr, points.numpy()), map(range, lengths.numpy()))))
 
 
 def random_words(count, longest):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import chaintag
-from chaintag.model.upgrading import FORMAT_VERSION
+from chaintag.model.saving.upgrading import FORMAT_VERSION
 from tests.released.record import MODELS, SAMPLE, answers
 
 RECORDS = sorted(Path(__file__).parent.glob("format*/*.json"))

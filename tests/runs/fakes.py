@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from chaintag.model.classical import family as classical
-from chaintag.model.job import TrainingInterrupted
+from chaintag.model.core.job import TrainingInterrupted
 
 NAMES = ["Ada", "Boris", "Chen", "Dara", "Emeka"]
 PLACES = ["Oslo", "Lima", "Accra", "Hanoi"]

@@ -8,8 +8,8 @@ import pytest
 import chaintag
 from chaintag.cli import train as train_command
 from chaintag.cli.main import COMMANDS
-from chaintag.model.families import taggers_by_setting
-from chaintag.model.setting_checks import flag
+from chaintag.model.core.families import taggers_by_setting
+from chaintag.model.core.setting_checks import flag
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import chaintag
-from chaintag.model import storage
+from chaintag.model.saving import storage
 from chaintag.model.training.output import OutputFolder
 from tests.runs.fakes import contents
 

@@ -1,7 +1,7 @@
 import pytest
 
 import chaintag
-from chaintag.model.families import TAGGERS
+from chaintag.model.core.families import TAGGERS
 from tests.runs.fakes import NAMES, PLACES, pairs_of, write_corpus
 
 CLASSICAL = [name for name in TAGGERS if name != "bilstm"]

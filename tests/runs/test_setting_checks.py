@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chaintag import ChaintagError
-from chaintag.model.setting_checks import checked, checked_together, setting
+from chaintag.model.core.setting_checks import checked, checked_together, setting
 
 
 @dataclass

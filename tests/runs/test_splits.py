@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import chaintag
 from chaintag.data_utils.corpus import Corpus, Sentence
-from chaintag.model import storage
 from chaintag.model.evaluation.overlap import overlap_note, stored_scores
+from chaintag.model.saving import storage
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.training.holding_out import hold_out, hold_out_by_place
 from chaintag.model.training.splits import recorded_split

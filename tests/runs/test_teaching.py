@@ -9,7 +9,7 @@ import pytest
 
 import chaintag
 from chaintag.data_utils.corpus import Corpus, Sentence
-from chaintag.model.families import TAGGERS
+from chaintag.model.core.families import TAGGERS
 from chaintag.model.neural import family as neural
 from chaintag.model.training import teachers, teaching
 from chaintag.model.training.plain_text import LabelledSentences
@@ -28,7 +28,7 @@ def plain(workspace, cli):
 @pytest.fixture
 def mixing(monkeypatch):
     """The fake family gets the taught data apart from the gold data."""
-    monkeypatch.setattr(neural, "ABILITIES", replace(neural.ABILITIES, mixes_taught=True))
+    monkeypatch.setattr(neural, "ABILITIES", replace(neural.ABILITIES, mixes_pseudo_labels=True))
 
 
 class Spy:
@@ -55,7 +55,7 @@ def spy(monkeypatch):
 def test_the_student_gets_the_teachers_tags_and_both_scores_are_printed(cli, fake, mixing, plain):
     out = cli(BESIDE_GOLD).out
     job = fake.jobs[0]
-    assert pairs_of(job.taught) == plain and pairs_of(job.train) == sentences(40)
+    assert pairs_of(job.pseudo_labelled) == plain and pairs_of(job.train) == sentences(40)
     heads = [line.partition("  F1")[0].strip() for line in out.splitlines() if "  F1" in line]
     assert heads[:3] == ["teacher dev", "teacher test", "dev"] and "test" in heads
     taught_by = chaintag.load("saved").info.provenance["teacher"]
@@ -82,7 +82,7 @@ def test_gold_data_is_not_drowned(cli, workspace):
 def test_without_labels_the_score_is_called_agreement(cli, fake, plain):
     out = cli(f"{TAUGHT} --vectors none").out
     job, info = fake.jobs[0], chaintag.load("saved").info
-    assert job.taught is None and sorted(pairs_of(job.train) + pairs_of(job.dev)) == sorted(plain)
+    assert job.pseudo_labelled is None and sorted(pairs_of(job.train) + pairs_of(job.dev)) == sorted(plain)
     assert out.startswith("agreement with the teacher  F1 100.00") and list(info.scores) == ["agreement"]
 
 
@@ -111,7 +111,7 @@ def test_text_comes_from_files_folders_records_and_stdin(cli, fake, mixing, work
         "train --teacher wise --unlabelled texts mail.csv - --text-field note"
         " --train train.txt --vectors none"
     )
-    assert fake.jobs[0].taught.token_documents() == [
+    assert fake.jobs[0].pseudo_labelled.token_documents() == [
         [["Ada", "left", "."], ["Boris", "stayed", "."]],
         [["Chen", "wrote"]],
         [["Dara", "read"]],
@@ -128,7 +128,7 @@ def test_plain_text_is_cut_as_the_gold_data_or_else_as_the_teachers_was(cli, fak
     cli("train --teacher wise --unlabelled text.txt --train parts.txt --vectors none")
     cli("train --teacher wise --unlabelled text.txt --dev parts.txt --vectors none --output own")
     cli("train --teacher saved --unlabelled text.txt --vectors none --output next")
-    corpora = [fake.jobs[0].taught, fake.jobs[1].train, fake.jobs[2].train]
+    corpora = [fake.jobs[0].pseudo_labelled, fake.jobs[1].train, fake.jobs[2].train]
     assert [corpus.sentences[0].tokens[2] for corpus in corpora] == ["Jean", "Jean-Luc", "Jean"]
 
 
@@ -138,7 +138,7 @@ def test_labelled_sentences_and_repeats_stay_out_of_the_plain_text(cli, fake, mi
     with (workspace / "plain.jsonl").open("a") as file:
         file.writelines(json.dumps({"text": line}) + "\n" for line in lines)
     err = cli(BESIDE_GOLD).err
-    assert pairs_of(fake.jobs[0].taught) == plain
+    assert pairs_of(fake.jobs[0].pseudo_labelled) == plain
     assert "2 sentences of the labelled data" in err and "1 sentence of repeated" in err
 
 
@@ -156,14 +156,14 @@ def test_a_long_labelled_sentence_is_found_wherever_the_text_was_cut(seed):
 
 def test_reading_stops_at_the_limit(cli, fake, mixing, plain):
     assert "--max-unlabelled" in cli(f"{BESIDE_GOLD} --max-unlabelled 40").err
-    assert pairs_of(fake.jobs[0].taught) == plain[:10]
+    assert pairs_of(fake.jobs[0].pseudo_labelled) == plain[:10]
 
 
 def test_labels_are_matched_renamed_and_dropped(cli, fake, mixing, workspace):
     def taught_tags(gold_tags, options=""):
         write_corpus(workspace / "own.txt", [(words, gold_tags) for words, _ in sentences(20)])
         cli(f"{TAUGHT} --train own.txt --vectors none {options}")
-        return fake.jobs[-1].taught.sentences[0].tags
+        return fake.jobs[-1].pseudo_labelled.sentences[0].tags
 
     assert taught_tags(["B-Per", "O", "O", "O"]) == ["B-Per", "O", "O", "O"]
     both = ["B-WHO", "O", "B-WHERE", "O"]
@@ -214,7 +214,7 @@ def test_no_tag_is_computed_twice_however_often_the_run_stops(cli, fake, mixing,
     fake.stop_after = None
     cli("train --resume")
     assert spy.tagged == [words for words, _ in sentences(8) + sentences(6) + plain]
-    assert pairs_of(fake.jobs[-1].taught) == plain and fake.epochs_run == [1, 2, 3]
+    assert pairs_of(fake.jobs[-1].pseudo_labelled) == plain and fake.epochs_run == [1, 2, 3]
     cli(f"{BESIDE_GOLD} --output unbroken")
     assert contents(workspace / "saved") == contents(workspace / "unbroken")
 
@@ -229,7 +229,7 @@ def test_tags_that_a_kill_cut_short_are_computed_again(cli, fake, mixing, spy, p
     cli("train --resume", status=130)
     spy.stop_at = 0  # the mended file is whole
     cli("train --resume")
-    assert [pairs_of(job.taught) for job in fake.jobs] == [plain, plain]
+    assert [pairs_of(job.pseudo_labelled) for job in fake.jobs] == [plain, plain]
 
 
 def test_resume_refuses_other_text_and_another_teacher(cli, refused, fake, spy, workspace):

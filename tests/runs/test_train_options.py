@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import chaintag
-from chaintag.model.families import TAGGERS
+from chaintag.model.core.families import TAGGERS
 from chaintag.model.training import material, plan
 from tests.runs.fakes import sentences, write_corpus
 

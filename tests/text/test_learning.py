@@ -8,8 +8,8 @@ from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.data_utils.reading import read_corpus
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.text.learning import learn_tokenizer
-from chaintag.data_utils.tokenizer import Tokenizer
 from chaintag.data_utils.tokenizing import split_sentences
+from chaintag.data_utils.tokens import TokenizerConfig
 
 
 def corpus_of(rows):
@@ -24,8 +24,8 @@ def corpus_of(rows):
     )
 
 
-def cut(text, tokenizer):
-    tokenizer = Tokenizer(*json.loads(json.dumps(tokenizer)))
+def tokenize(text, tokenizer):
+    tokenizer = TokenizerConfig(*json.loads(json.dumps(tokenizer)))
     return "|".join(" ".join(token.text for token in s) for s in split_sentences(text, tokenizer))
 
 
@@ -77,24 +77,24 @@ TURKISH = " ".join(f"Ankara '{ending}" for ending in ENDINGS.split())
     ],
 )
 def test_conventions_carry_over_to_new_words(rows, text, expected):
-    assert cut(text, learn_tokenizer(corpus_of(rows))) == (expected or text)
+    assert tokenize(text, learn_tokenizer(corpus_of(rows))) == (expected or text)
 
 
 def test_a_base_models_conventions_hold_where_the_new_data_is_silent():
     base = learn_tokenizer(corpus_of("in km/h and/or a - b c - d e - f g - h i - j k - l m - n bzw. so"))
     tokenizer = learn_tokenizer(corpus_of("up 5% or 7%"), base=base)
-    assert cut("x/y Jean-Luc bzw. 9%", tokenizer) == "x/y Jean - Luc bzw. 9%"
+    assert tokenize("x/y Jean-Luc bzw. 9%", tokenizer) == "x/y Jean - Luc bzw. 9%"
 
 
 def test_text_with_spans_is_cut_again_as_it_was_for_training(tmp_path):
     text = "Jean-Luc's aunt, Ms. Lee, left d'Arc. "
     (tmp_path / "spans.jsonl").write_text(json.dumps({"text": text, "spans": [[0, 8, "PER"]]}))
     corpus = read_corpus(tmp_path / "spans.jsonl")
-    assert cut(text, learn_tokenizer(corpus)) == " ".join(corpus.sentences[0].tokens)
+    assert tokenize(text, learn_tokenizer(corpus)) == " ".join(corpus.sentences[0].tokens)
 
 
 def test_a_named_tokenizer_wins():
-    assert cut("北京 a,b", learn_tokenizer(corpus_of("北 京"), "whitespace")) == "北京 a,b"
+    assert tokenize("北京 a,b", learn_tokenizer(corpus_of("北 京"), "whitespace")) == "北京 a,b"
 
 
 def test_what_was_found_is_said():

@@ -3,17 +3,17 @@
 import pytest
 import tensorflow as tf
 
-from chaintag.data_utils.tokenizing import cut_text
-from chaintag.model.neural.raw_text import cut_texts, text_signature
+from chaintag.data_utils.tokenizing import tokenize_text
+from chaintag.model.core.windows import windows
+from chaintag.model.neural.raw_text import text_signature, tokenize_texts
 from chaintag.model.tagging.placing import place_sentences
-from chaintag.model.windows import windows
 from tests.text.texts import TOKENIZERS, random_texts
 
 
 @pytest.mark.parametrize("tokenizer", TOKENIZERS)
 def test_tokens_offsets_and_sentences_equal_pythons(tokenizer):
     texts = [*random_texts(300), "", "a " * 2100]
-    tokens, begins = cut_texts(tf.constant(texts), tokenizer)
+    tokens, begins = tokenize_texts(tf.constant(texts), tokenizer)
     found = [[] for _ in texts]
     columns = (
         each.numpy().tolist() for each in (tokens.texts, tokens.strings, tokens.starts, tokens.ends, begins)
@@ -21,7 +21,7 @@ def test_tokens_offsets_and_sentences_equal_pythons(tokenizer):
     for number, string, *rest in zip(*columns, strict=True):
         found[number].append((string.decode(), *rest))
     for text, theirs in zip(texts, found, strict=True):
-        strings, starts, ends, firsts = cut_text(text, tokenizer)
+        strings, starts, ends, firsts = tokenize_text(text, tokenizer)
         begins = [at in firsts for at in range(len(strings))]
         assert theirs == list(zip(strings, starts, ends, begins, strict=True)), text
 

@@ -6,8 +6,8 @@ import chaintag
 from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.text.typing_out import type_out
-from chaintag.model import storage
 from chaintag.model.evaluation.typed_out import score_typed_out
+from chaintag.model.saving import storage
 
 
 def sentence(row):

@@ -3,7 +3,7 @@
 import random
 
 from chaintag.data_utils.text.conventions import Conventions
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 
 WORDS = """the of walked slowly The It Ada Lovelace I J Mr etc St U.S Ph.D e mail 7 12 1,000 3.5 1996 n't 's
 don't l'eau O'Neill Jean-Luc end.Start #tag @a_b_ a@b.org http://a.b/c?d=1 &amp; &quot; No :)
@@ -27,8 +27,8 @@ TAGS = ["<b>", "</b>", "<br>", '<a href="x. Y. Z. W">', "&nbsp;", "</P>"]
 
 _ALL_GLUED = ("a-a", "a-0", "0-0", "a/a", "0%", "$0", "-0", "1.", "a,")
 TOKENIZERS = [
-    Tokenizer("default", {}),
-    Tokenizer(
+    TokenizerConfig("default", {}),
+    TokenizerConfig(
         "default",
         Conventions(
             glued=Conventions().glued + _ALL_GLUED,
@@ -39,10 +39,12 @@ TOKENIZERS = [
             continuations=("Lovelace", "Ada", "of"),
         ).to_json(),
     ),
-    Tokenizer("default", Conventions(glued=(), characters=("unspaced", "digits"), suffixes=()).to_json()),
-    Tokenizer("default", Conventions(characters=("unspaced", "letters")).to_json()),
-    Tokenizer("whitespace", {}),
-    Tokenizer("characters", {}),
+    TokenizerConfig(
+        "default", Conventions(glued=(), characters=("unspaced", "digits"), suffixes=()).to_json()
+    ),
+    TokenizerConfig("default", Conventions(characters=("unspaced", "letters")).to_json()),
+    TokenizerConfig("whitespace", {}),
+    TokenizerConfig("characters", {}),
 ]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 import chaintag
 from chaintag.cli.main import main
-from chaintag.model import storage
+from chaintag.model.saving import storage
 from tests.toy_tagger import ToyTagger
 
 

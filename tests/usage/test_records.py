@@ -13,7 +13,7 @@ import tracemalloc
 import pandas as pd
 import pytest
 
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.model.tagging import documents, text_stream
 from chaintag.model.tagging.documents import TextOptions, read_batches, read_windows
 
@@ -190,7 +190,7 @@ def test_a_long_record_is_tagged_like_its_text(command, toy, tmp_path):
     text = " ".join(draw.choice(["Ada", "went", "Home.", "to\n", "é"]) for _ in range(5000)) + " \n"
     path = saved(tmp_path / "a.jsonl", json_lines([{"text": "Bo."}, {"text": text}]))
     assert records(command("tag", path))[1]["entities"] == entities(toy, text)
-    found = list(read_windows(path, Tokenizer()))
+    found = list(read_windows(path, TokenizerConfig()))
     assert [(window.document, window.origin.line) for window in found] == [(0, 1)] + [(1, 2)] * 3
     assert "".join(window.text for window in found[1:]) == text
 
@@ -212,7 +212,7 @@ def test_memory_is_flat(tmp_path, monkeypatch, row, name):
     def peak(count):
         path = saved(tmp_path / name, json.dumps([row] * count) if name == "a.json" else sheet([row] * count))
         tracemalloc.start()
-        assert sum(map(len, read_batches([path], TextOptions(Tokenizer())))) == count
+        assert sum(map(len, read_batches([path], TextOptions(TokenizerConfig())))) == count
         bytes_held = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return bytes_held

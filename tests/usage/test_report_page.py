@@ -6,9 +6,9 @@ import pytest
 
 from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.data_utils.schemes import to_spans
+from chaintag.model.core.info import ModelInfo
 from chaintag.model.evaluation import evaluate_predictions
 from chaintag.model.evaluation.report import render_report
-from chaintag.model.info import ModelInfo
 from chaintag.model.tagging.annotation import Entity, TaggedSentence
 from chaintag.model.training.splits import SAMPLE
 from tests.browser import chromium, faint_text, lines_on_screen, open_page, scrolls_sideways

@@ -10,11 +10,11 @@ from seqeval.scheme import IOB2
 from chaintag.data_utils.corpus import Corpus, Sentence, Span
 from chaintag.data_utils.reading import read_corpus
 from chaintag.errors import ChaintagError
+from chaintag.model.core.seen import Seen
 from chaintag.model.evaluation import bootstrap, evaluate_predictions, paired_interval, score
 from chaintag.model.evaluation.bootstrap import intervals
 from chaintag.model.evaluation.report import NO_ENTITY, OTHER_LABELS, confusion_matrix
 from chaintag.model.evaluation.report.error_list import short_names
-from chaintag.model.seen import Seen
 
 TAGS = ["O", "O", "O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-creative-work", "I-creative-work"]
 

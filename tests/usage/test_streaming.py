@@ -5,9 +5,9 @@ import tracemalloc
 import pytest
 
 from chaintag.errors import ChaintagError, FileError
+from chaintag.model.core.windows import BATCH_TOKENS
 from chaintag.model.tagging import documents, text_stream
 from chaintag.model.tagging.inputs import MAX_TOKENS
-from chaintag.model.windows import BATCH_TOKENS
 from tests.toy_tagger import ToyTagger
 
 TAGGER = ToyTagger()

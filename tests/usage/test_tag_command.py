@@ -161,11 +161,12 @@ def test_a_pipe_is_answered_when_it_pauses_and_head_ends_it_quietly(hmm_folder):
 def test_plain_tagging_needs_no_heavy_library():
     program = """
 import sys, numpy
-from chaintag.model.chain_model import ChainModel
+from chaintag.model.core.chain_model import ChainModel
 from chaintag.tagger import Tagger
 from chaintag.cli import tag, tag_formats
 from chaintag.model.tagging import streaming
-from chaintag.model import evaluation, seen
+from chaintag.model import evaluation
+from chaintag.model.core import seen
 
 class Constant(ChainModel):
     state_tags, chain_scores, write_parameters = ["O"], None, None

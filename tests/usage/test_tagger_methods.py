@@ -10,11 +10,11 @@ from seqeval.scheme import IOB2, Tokens
 
 from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.errors import ChaintagError
+from chaintag.model.core.windows import BATCH_TOKENS, WINDOW_TOKENS, windows
 from chaintag.model.evaluation.reliability import reliability
 from chaintag.model.tagging.inputs import MAX_TOKENS
 from chaintag.model.tagging.selection import uncertainty
 from chaintag.model.training.calibration import fit_temperature
-from chaintag.model.windows import BATCH_TOKENS, WINDOW_TOKENS, windows
 from tests.toy_tagger import ToyTagger
 
 TAGGER = ToyTagger()

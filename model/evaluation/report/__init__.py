@@ -13,8 +13,8 @@ from chaintag.model.evaluation.report.error_list import error_list
 from chaintag.model.evaluation.report.rendering import render_page
 
 if TYPE_CHECKING:
+    from chaintag.model.core.info import ModelInfo
     from chaintag.model.evaluation.analysis import Evaluation
-    from chaintag.model.info import ModelInfo
     from chaintag.model.tagging.annotation import TaggedSentence
 
 MOST_MATRIX_LABELS = 20

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from chaintag.model.core.info import ModelInfo
 from chaintag.model.evaluation.reliability import Reliability
-from chaintag.model.info import ModelInfo
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from chaintag.atomic import replacing
 from chaintag.errors import ChaintagError
+from chaintag.model.core.job import TrainingJob
 from chaintag.model.evaluation.evidence import can_choose_on
-from chaintag.model.job import TrainingJob
 from chaintag.model.neural.settings import Recipe
 from chaintag.model.neural.training.trainer import Trainer
 from chaintag.progress import TIME_LEFT, progress_bar
@@ -50,7 +50,9 @@ class Epochs(keras.callbacks.Callback):
         self._bar: tqdm | None = None
         self._has_traced = False
         # A student ends on the gold data, which a lucky dev score of an earlier epoch would undo.
-        self._trusts_dev = can_choose_on(job.dev) and (job.taught is None or recipe.patience is not None)
+        self._trusts_dev = can_choose_on(job.dev) and (
+            job.pseudo_labelled is None or recipe.patience is not None
+        )
         self._board = None
         if job.tensorboard is not None and job.is_chief:
             self._board = tf.summary.create_file_writer(str(job.tensorboard))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from chaintag.glove import Vectors
-from chaintag.model.neural.blueprint import Blueprint
 from chaintag.model.neural.features.spelling import fingerprints, word_keys
 from chaintag.model.neural.features.tables import Arrays, corpus_tables, rounded_table, vector_tables
 from chaintag.model.neural.features.vocabulary import Vocabulary
@@ -14,6 +13,7 @@ from chaintag.model.neural.features.word_vectors import FrozenVectors
 from chaintag.model.neural.graph_model import GraphModel
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.settings import Architecture
+from chaintag.model.neural.spec import ModelSpec
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def plan_lexicons(
     return vocabulary, frozen, tables["word_counts"]
 
 
-def inherit(network: Network, blueprint: Blueprint, old: GraphModel, keeps_tags: bool = True) -> None:
+def inherit(network: Network, spec: ModelSpec, old: GraphModel, keeps_tags: bool = True) -> None:
     """Copy the old weights in. New words and characters start as the unknown one, new tags as unlikely."""
     for name, weight in network.named_weights().items():
         is_about_tags = name in _TAG_COLUMNS or name.startswith("decoder/")
@@ -61,7 +61,7 @@ def inherit(network: Network, blueprint: Blueprint, old: GraphModel, keeps_tags:
         values = old.graph.arrays[name].numpy()
         if name in ("learned/table", "characters/table"):
             lexicon = name.partition("/")[0]
-            keys, old_keys = blueprint.vocabulary.keys[lexicon].numpy()[:-1], _keys(old, lexicon)
+            keys, old_keys = spec.vocabulary.keys[lexicon].numpy()[:-1], _keys(old, lexicon)
             values = values[
                 np.append(0, np.where(np.isin(keys, old_keys), np.searchsorted(old_keys, keys) + 1, 0))
             ]

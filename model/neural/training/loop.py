@@ -10,10 +10,10 @@ from typing import Any
 import tensorflow as tf
 
 from chaintag.data_utils.batches import dataset
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.job import TrainingInterrupted, TrainingJob
 from chaintag.model.evaluation.evidence import can_choose_on
 from chaintag.model.evaluation.scores import score_corpus
-from chaintag.model.info import ModelInfo
-from chaintag.model.job import TrainingInterrupted, TrainingJob
 from chaintag.model.neural.encoder_model import EncoderModel
 from chaintag.model.neural.export import build_graph
 from chaintag.model.neural.graph_model import GraphModel
@@ -42,28 +42,28 @@ def train_network(job: TrainingJob) -> GraphModel:
 
 
 def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphModel:
-    blueprint, recipe, steps = plan.blueprint, plan.recipe, plan.batches.steps_per_epoch
+    spec, recipe, steps = plan.spec, plan.recipe, plan.batches.steps_per_epoch
     assert recipe.epochs is not None
     # The network that is scored and exported stays on the CPU, wherever its twin is trained.
     with tf.device("CPU"), _seeded(job.seed):
-        exported = Network(blueprint)
-        graph = build_graph(exported, blueprint)
+        exported = Network(spec)
+        graph = build_graph(exported, spec)
     with placement.scope(), _seeded(job.seed):
-        network = Network(blueprint)
-        units, guess = blueprint.architecture.units, None
+        network = Network(spec)
+        units, guess = spec.architecture.units, None
         if recipe.neighbour_loss:
-            guess = NeighbourGuess(blueprint.word_counts, units, network.encoder.size // units)
+            guess = NeighbourGuess(spec.word_counts, units, network.encoder.size // units)
         possible = plan.batches.corpus.possible
         objective = Objective(network, possible, recipe, placement.dtype, placement.on_gpu, guess)
         kept_tags = (
             len(job.init_from.states) if isinstance(job.init_from, GraphModel) and job.kept_types else 0
         )
-        entity_tags = blueprint.tags if job.train.has_entities else ()
+        entity_tags = spec.tags if job.train.has_entities else ()
         trainer = Trainer(objective, Adam(objective.weights, recipe, steps, entity_tags, kept_tags))
     if isinstance(job.init_from, GraphModel):
-        inherit(network, blueprint, job.init_from, job.keeps_labels)
+        inherit(network, spec, job.init_from, job.keeps_labels)
 
-    settings = job.settings | asdict(blueprint.architecture) | asdict(recipe)
+    settings = job.settings | asdict(spec.architecture) | asdict(recipe)
     info = ModelInfo(job.tagger, [], job.train.has_entities, settings | {"precision": placement.dtype.name})
     tagger = GraphModel(graph, info) if plan.encoder is None else EncoderModel(graph, info, plan.encoder)
     info.labels = list(dict.fromkeys(tagger.state_tags))
@@ -93,7 +93,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
         log.info("Keeping the weights of epoch %d.", epochs.best_epoch)
         if recipe.raise_recall and job.train.has_entities and can_choose_on(job.dev):
             best = epochs.history[epochs.best_epoch - 1]["dev_score"]
-            raise_recall(exported.named_weights()["scores/bias"], blueprint.tags, best, dev_score)
+            raise_recall(exported.named_weights()["scores/bias"], spec.tags, best, dev_score)
     except KeyboardInterrupt:
         if not epochs.history:
             raise

@@ -11,16 +11,16 @@ from chaintag.data_utils.recasing import with_recased_copies
 from chaintag.data_utils.schemes import tag_inventory
 from chaintag.data_utils.word_lists import read_word_lists
 from chaintag.errors import ChaintagError
-from chaintag.model.job import TrainingJob
-from chaintag.model.neural.blueprint import Blueprint
+from chaintag.model.core.job import TrainingJob
+from chaintag.model.core.windows import windows
 from chaintag.model.neural.encoder_model import EncoderModel
 from chaintag.model.neural.features.listed_phrases import with_lists
 from chaintag.model.neural.graph_model import GraphModel
 from chaintag.model.neural.settings import Architecture, Recipe, part
+from chaintag.model.neural.spec import ModelSpec
 from chaintag.model.neural.training.lexicons import plan_lexicons
 from chaintag.model.transformer.encoder import Encoder
 from chaintag.model.transformer.feature_file import FeatureFile, fill_cache
-from chaintag.model.windows import windows
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ _GOLD_LAST = 4  # passes over the gold data alone that end a student's training
 
 
 class NetworkPlan(NamedTuple):
-    blueprint: Blueprint
+    spec: ModelSpec
     recipe: Recipe  # with nothing left open
     batches: BatchPlan
     encoder: Encoder | None = None
@@ -38,8 +38,8 @@ class NetworkPlan(NamedTuple):
 
 def plan_network(job: TrainingJob) -> NetworkPlan:
     old = job.init_from if isinstance(job.init_from, GraphModel) else None
-    gold, taught = job.train, job.taught or Corpus([], job.train.scheme)
-    every = Corpus([*gold.documents, *taught.documents], gold.scheme)
+    gold, pseudo_labelled = job.train, job.pseudo_labelled or Corpus([], job.train.scheme)
+    every = Corpus([*gold.documents, *pseudo_labelled.documents], gold.scheme)
     architecture, asked = part(Architecture, job.settings), part(Recipe, job.settings)
     if old is None:
         architecture = _fitted(architecture, job, every)
@@ -53,27 +53,27 @@ def plan_network(job: TrainingJob) -> NetworkPlan:
         gold, recase = with_recased_copies(gold, recase), 0.0
         encoder = old.encoder if isinstance(old, EncoderModel) else Encoder(architecture.transformer)
         encoder.keep_features()
-        features = FeatureFile(encoder, [*gold.token_documents(), *taught.token_documents()], "train")
+        features = FeatureFile(
+            encoder, [*gold.token_documents(), *pseudo_labelled.token_documents()], "train"
+        )
         fill_cache(encoder, job.dev.token_documents(), "dev")  # each epoch is scored on it
         scale = old.graph.arrays["transformer/scale"].numpy() if old else features.scale()
 
     has_context = architecture.context_units > 0
-    corpus = EncodedCorpus(_groups(gold, has_context), _groups(taught, has_context), tags, scheme)
+    corpus = EncodedCorpus(_groups(gold, has_context), _groups(pseudo_labelled, has_context), tags, scheme)
     vocabulary, frozen, counts = plan_lexicons(*corpus.word_counts(recase), job.vectors, architecture, old)
     if architecture.word_lists:
         vocabulary = with_lists(vocabulary, read_word_lists(architecture.word_lists, corpus.words).values())
-    blueprint = Blueprint(
-        architecture, vocabulary, frozen, counts, tags, scheme, job.settings["crf_ops"], scale
-    )
+    spec = ModelSpec(architecture, vocabulary, frozen, counts, tags, scheme, job.settings["crf_ops"], scale)
     batches = BatchPlan(
         corpus, recipe.batch_size, job.seed, recipe.epochs, recipe.context_dropout, recase, recipe.run_on
     )
-    if taught.documents:  # the gold data is seen about as often as it would be alone
+    if pseudo_labelled.documents:  # the gold data is seen about as often as it would be alone
         batches.gold_last = _GOLD_LAST
         alone = asked.fitted_to(len(job.train.sentences), job.train.token_count, architecture)
         assert alone.epochs is not None
         batches.gold_repeats = max((alone.epochs - _GOLD_LAST) // recipe.epochs, 1)
-    return NetworkPlan(blueprint, recipe, batches, encoder, features)
+    return NetworkPlan(spec, recipe, batches, encoder, features)
 
 
 def _fitted(architecture: Architecture, job: TrainingJob, corpus: Corpus) -> Architecture:

@@ -10,11 +10,11 @@ from typing import Any
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
+from chaintag.model.core.families import abilities
+from chaintag.model.core.setting_checks import flag, settings_of
 from chaintag.model.evaluation.analysis import evaluate_predictions
 from chaintag.model.evaluation.evidence import answer_count
 from chaintag.model.evaluation.overlap import find_overlap
-from chaintag.model.families import abilities
-from chaintag.model.setting_checks import flag, settings_of
 from chaintag.model.training.audit import NOT_FOR_AUDITS, curve
 from chaintag.model.training.audit.findings import Findings
 from chaintag.model.training.audit.folds import Folds, Parting

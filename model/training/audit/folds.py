@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
+from chaintag.model.core.seen import sentence_key
 from chaintag.model.evaluation.evidence import answers
-from chaintag.model.seen import sentence_key
 from chaintag.model.training.holding_out import (
     ENOUGH_DOCUMENTS,
     Unit,

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from chaintag.data_utils.corpus import OUTSIDE, Corpus
+from chaintag.model.core.windows import split_like, window_batches
 from chaintag.model.decoding import ChainScores, segment_probabilities
 from chaintag.model.evaluation.mistakes import find_mistakes
 from chaintag.model.tagging.inputs import readable
 from chaintag.model.training.audit.votes import Relabelling
 from chaintag.model.training.holding_out import part_of
-from chaintag.model.windows import cut_like, window_batches
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 
 class Opinion(NamedTuple):
@@ -42,7 +42,9 @@ def ask(
     for batch in window_batches(map(readable, each) for each in part_of(corpus, numbers).token_documents()):
         states, scores = model.states_and_scores(batch)
         flat = model.tags_of(states)
-        tags = cut_like((OUTSIDE if tag[2:] in unscored else tag for tag in flat), chain.from_iterable(batch))
+        tags = split_like(
+            (OUTSIDE if tag[2:] in unscored else tag for tag in flat), chain.from_iterable(batch)
+        )
         asked = list(islice(in_order, len(tags)))
         predicted.update(zip(asked, tags, strict=True))
         changes = [change for number in asked for change in doubts.get(number, ())]

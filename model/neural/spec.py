@@ -15,8 +15,8 @@ from chaintag.model.neural.features.word_vectors import FrozenVectors, LearnedVe
 from chaintag.model.neural.settings import Architecture
 
 
-class Blueprint(NamedTuple):
-    """Networks of one blueprint share its vocabulary and its frozen vectors."""
+class ModelSpec(NamedTuple):
+    """Networks of one spec share its vocabulary and its frozen vectors."""
 
     architecture: Architecture
     vocabulary: Vocabulary

@@ -13,7 +13,7 @@ from chaintag.data_utils.text import sentence_rules as rules
 from chaintag.data_utils.text import word_rules as words
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.text.unspaced_runs import Runs
-from chaintag.data_utils.tokenizer import CutText
+from chaintag.data_utils.tokens import TokenizedText
 
 _BLANK = re.compile(f"[{words.BLANKS}]")
 _ASCII_BLANKS = dict.fromkeys(range(32), " ")
@@ -25,13 +25,13 @@ _STOP_IN_NAME = re.compile(f"(?<=[{rules.CAPITAL}]){re.escape(rules.STOP)}(?=.)"
 _TOKENS, _STRIDES, _KINDS = map(itemgetter, range(3))
 
 
-class Cutter:
+class Tokenizer:
     def __init__(self, name: str, conventions: Conventions) -> None:
         self._runs = Runs(name, conventions)
         self._continuations = frozenset(conventions.continuations)
         self._joins_lines = name == "default"
 
-    def cut(self, text: str, offset: int = 0, begin: int = 0) -> CutText:
+    def tokenize(self, text: str, offset: int = 0, begin: int = 0) -> TokenizedText:
         """`text` stands `offset` characters into the input. Before `begin`, it only gives context."""
         if self._runs.rules.skips_markup and (">" in text or "&" in text):
             text = _without_markup(text)
@@ -43,7 +43,7 @@ class Cutter:
         starts.pop()
         if len(kinds) < len(tokens):
             starts, tokens = list(compress(starts, tokens)), list(filter(None, tokens))
-        cut = CutText(tokens, starts, list(map(add, starts, map(len, tokens))), [])
+        cut = TokenizedText(tokens, starts, list(map(add, starts, map(len, tokens))), [])
         if self._continuations and not self._continuations.isdisjoint(tokens):
             kinds = _keep_stops_in_names(text, offset, kinds, cut, self._continuations)
         gaps = self._line_gaps(text, offset, kinds, cut)
@@ -54,7 +54,7 @@ class Cutter:
                 first = after
         return cut
 
-    def _line_gaps(self, text: str, offset: int, kinds: str, cut: CutText) -> dict[int, int]:
+    def _line_gaps(self, text: str, offset: int, kinds: str, cut: TokenizedText) -> dict[int, int]:
         """The gap before each token that starts a line, or follows the number of an item in a list."""
         _, starts, ends, _ = cut
         places = accumulate(map(len, text.splitlines(keepends=True)), initial=offset)
@@ -81,7 +81,7 @@ class Cutter:
 
 
 def _keep_stops_in_names(
-    text: str, offset: int, kinds: str, cut: CutText, continuations: frozenset[str]
+    text: str, offset: int, kinds: str, cut: TokenizedText, continuations: frozenset[str]
 ) -> str:
     """Joins each full stop before a continuation to its word, in `cut`, and gives the new kinds."""
     tokens, starts, ends, _ = cut
@@ -98,7 +98,7 @@ def _keep_stops_in_names(
     return "".join(new_kinds)
 
 
-def _sentence_starts(kinds: str, line_gaps: dict[int, int], cut: CutText) -> list[int]:
+def _sentence_starts(kinds: str, line_gaps: dict[int, int], cut: TokenizedText) -> list[int]:
     _, starts, ends, _ = cut
     padded = rules.OTHER * 3 + kinds
     found = []

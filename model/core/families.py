@@ -1,11 +1,11 @@
-"""Which package trains and loads each tagger. `model.job` says what such a family provides."""
+"""Which package trains and loads each tagger. `job.py` says what such a family provides."""
 
 import importlib
 from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
 
-from chaintag.model.setting_checks import Setting, settings_of
+from chaintag.model.core.setting_checks import Setting, settings_of
 
 DEFAULT_TAGGER = "bilstm"
 TAGGERS = {DEFAULT_TAGGER: "neural"} | dict.fromkeys(("baseline", "hmm", "hmm3", "memm", "crf"), "classical")
@@ -17,7 +17,7 @@ class Abilities:
 
     vectors: bool = False  # it learns from the files of --vectors
     tensorboard: bool = False
-    mixes_taught: bool = False  # it schedules `TrainingJob.taught` beside the gold data itself
+    mixes_pseudo_labels: bool = False  # it schedules them beside the gold data itself
     trains_at_once: bool = False  # on one sentence, so `compare` can keep its imports out of the timing
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from chaintag.data_utils.tokenizer import Tokenizer
+from chaintag.data_utils.tokens import TokenizerConfig
 
 
 @dataclass
@@ -22,10 +22,10 @@ class ModelInfo:
     conventions: dict[str, Any] | None = None  # how the training data cuts text; None: as `tokenizer` does
     provenance: dict[str, Any] = field(default_factory=dict)  # what else it takes to repeat the run
 
-    def text_tokenizer(self, name: str | None = None) -> Tokenizer:
+    def text_tokenizer(self, name: str | None = None) -> TokenizerConfig:
         """The model's own tokenizer, unless another is named."""
         return (
-            Tokenizer(self.tokenizer, self.conventions)
+            TokenizerConfig(self.tokenizer, self.conventions)
             if name is None or name == self.tokenizer
-            else Tokenizer(name)
+            else TokenizerConfig(name)
         )

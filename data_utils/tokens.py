@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 
-class Tokenizer(NamedTuple):
+class TokenizerConfig(NamedTuple):
     name: str = "default"  # a value of --tokenizer
     # `Conventions` as JSON, where {} is the default ones. None: the tokenizer of format 1.
     conventions: dict[str, Any] | None = None
@@ -17,7 +17,7 @@ class Token(NamedTuple):
     end: int
 
 
-class CutText(NamedTuple):
+class TokenizedText(NamedTuple):
     tokens: list[str]
     starts: list[int]
     ends: list[int]

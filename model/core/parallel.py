@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import Document
+    from chaintag.model.core.chain_model import Document
 
 _LEAST_SHARE = 2048  # tokens; fewer are not worth a thread
 
 
-def shared_out(
+def parallel_map(
     work: Callable[[Sequence[Document]], Sequence[np.ndarray]],
     documents: Sequence[Document],
     threads: int | None,

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagError
-from chaintag.model.families import TAGGERS, family
-from chaintag.model.info import ModelInfo
-from chaintag.model.setting_checks import checked_values, settings_of
-from chaintag.model.upgrading import FORMAT_VERSION, upgraded
+from chaintag.model.core.families import TAGGERS, family
+from chaintag.model.core.info import ModelInfo
+from chaintag.model.core.setting_checks import checked_values, settings_of
+from chaintag.model.saving.upgrading import FORMAT_VERSION, upgraded
 from chaintag.version import __version__
 
 if TYPE_CHECKING:
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 INFO_FILE = "model.json"
 SEEN_FILE = "seen.json"
@@ -45,7 +45,7 @@ def write(tagger: ChainModel, folder: Path) -> None:
 
 def load(folder: str | os.PathLike[str]) -> ChainModel:
     """The tagger in a model folder."""
-    from chaintag.model.seen import StoredSeen
+    from chaintag.model.core.seen import StoredSeen
 
     folder = Path(folder).expanduser()
     info = read_info(folder)

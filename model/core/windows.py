@@ -47,7 +47,7 @@ def window_batches(
         yield batch
 
 
-def cut_like(values: Iterable[ValueT], parts: Iterable[Sized]) -> list[list[ValueT]]:
+def split_like(values: Iterable[ValueT], parts: Iterable[Sized]) -> list[list[ValueT]]:
     """Flat values in lists as long as the parts: tags by sentence, or sentences by document."""
     rest = iter(values)
     return [list(islice(rest, len(part))) for part in parts]

@@ -6,12 +6,12 @@ import textwrap
 import pytest
 
 from chaintag.data_utils.limits import MAX_TOKEN_CHARACTERS
-from chaintag.data_utils.tokenizer import Tokenizer
 from chaintag.data_utils.tokenizing import split_sentences
+from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.model.tagging.placing import TextInParts, place_sentences
 from tests.text.texts import TAGS, TOKENIZERS, random_texts
 
-FORMAT_1 = [Tokenizer(name) for name in ("default", "whitespace", "characters")]
+FORMAT_1 = [TokenizerConfig(name) for name in ("default", "whitespace", "characters")]
 
 
 def shown(text, tokenizer="default"):
@@ -97,8 +97,10 @@ def test_what_only_looks_like_markup_stays():
 
 @pytest.mark.parametrize("conventions", [None, {}])
 def test_other_tokenizers(conventions):
-    assert shown("Mr. A's b,c\nd. So", Tokenizer("whitespace", conventions)).startswith("Mr. A's b,c|d.")
-    assert shown("北京。e\u0301好", Tokenizer("characters", conventions)) == "北 京 。|e\u0301 好"
+    assert shown("Mr. A's b,c\nd. So", TokenizerConfig("whitespace", conventions)).startswith(
+        "Mr. A's b,c|d."
+    )
+    assert shown("北京。e\u0301好", TokenizerConfig("characters", conventions)) == "北 京 。|e\u0301 好"
 
 
 def test_models_without_conventions_keep_their_tokenizer():

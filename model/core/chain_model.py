@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chaintag.model.info import ModelInfo
+from chaintag.model.core.info import ModelInfo
 
 if TYPE_CHECKING:
+    from chaintag.model.core.seen import Seen
     from chaintag.model.decoding import ChainScores
-    from chaintag.model.seen import Seen
 
 Tokens = Sequence[str]
 Document = Sequence[Tokens]

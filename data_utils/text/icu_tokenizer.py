@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 from icu4py.breakers import CharacterBreaker, SentenceBreaker, WordBreaker
 
 from chaintag.data_utils.limits import MAX_TOKEN_CHARACTERS
-from chaintag.data_utils.tokenizer import Token
+from chaintag.data_utils.tokens import Token
 
 _LONGEST_SENTENCE = 1000  # tokens; text that runs on is cut here
 _WRAPPED_LINE = 40  # characters of an unfinished sentence that make a line break a mere wrap

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from chaintag.data_utils.corpus import Corpus
     from chaintag.glove import Vectors
-    from chaintag.model.chain_model import ChainModel
+    from chaintag.model.core.chain_model import ChainModel
 
 
 @dataclass
@@ -34,7 +34,7 @@ class TrainingJob:
     keeps_labels: bool = True  # whether the labels of `init_from` stay beside those of `train`
     kept_types: frozenset[str] = frozenset()  # of `init_from`, which `train` never labels: they must not fade
     tensorboard: Path | None = None
-    taught: Corpus | None = None  # plain text with a teacher's tags, to learn from beside `train`
+    pseudo_labelled: Corpus | None = None  # plain text with a teacher's tags, to learn from beside `train`
     is_chief: bool = True  # the other workers of a cluster read `checkpoints` and write nothing
 
 

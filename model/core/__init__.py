@@ -1,0 +1,1 @@
+"""What all families of taggers share: the interface, the record of a model, settings and windows."""
