@@ -11,8 +11,9 @@ from pathlib import Path
 from setuptools import setup
 
 full = runpy.run_path(str(Path(__file__).resolve().parents[1] / "setup.py"))
-# These replace the full install's requirements of the same name.
+# These replace the full install's requirements of the same name, if it has one.
 HELD_BACK = {
+    "backports.zstd": ">=1.9",
     "keras": "==2.15.*",
     "numpy": ">=1.26.4,<2",
     "onnx": "==1.18.*",  # a later onnx or onnx-ir cannot be imported beside this TensorFlow's ml_dtypes

@@ -1,5 +1,6 @@
 """What to install when a package is missing, as in the light install or without an extra."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -33,9 +34,10 @@ def importing_for(purpose: str) -> Iterator[None]:
 def _install_with(module: str) -> str | None:
     from importlib.util import find_spec
 
+    project = "." if sys.version_info >= (3, 14) else "./addons"
     for extra, modules in (_LIGHT_EXTRAS | _TRAINING_EXTRAS).items():
         if module in modules:
             if extra in _LIGHT_EXTRAS and not find_spec("tensorflow"):
                 return f'"./light[{extra}]"'
-            return f'".[{extra}]"'
-    return "." if module in _TRAINING else None
+            return f'"{project}[{extra}]"'
+    return project if module in _TRAINING else None

@@ -16,8 +16,8 @@ _NEVER_TAGGED = re.compile(
     re.IGNORECASE,
 )
 _PROJECT = re.compile(r"exportedproject[0-9]*\.json")
-_PARALLEL = re.compile(r"(.*\.|)(words|tags)(\.txt(?:\.gz)?)")
-_SEQUENCES = re.compile(r"(.*[._-]|)seq\.(?:in|out)((?:\.gz)?)")
+_PARALLEL = re.compile(r"(.*\.|)(words|tags)(\.txt(?:\.gz|\.zst)?)")
+_SEQUENCES = re.compile(r"(.*[._-]|)seq\.(?:in|out)((?:\.gz|\.zst)?)")
 
 
 def is_data(name: str, prose: bool = False) -> bool:

@@ -1,17 +1,16 @@
 """What a command may write to. Each command asks here before its work starts."""
 
-import gzip
 import os
 import re
 import stat
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from chaintag.data_utils.compression import DECOMPRESSION_ERRORS, decompressing
 from chaintag.data_utils.corpus import OUTSIDE
 from chaintag.data_utils.sources import STDIN, display_name, opened_files
 from chaintag.errors import ChaintagError, FileError
@@ -133,9 +132,9 @@ def _same(first: Path, second: Path) -> bool:
 
 def _head(path: Path) -> bytes:
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            return file.read(_HEAD_BYTES).lstrip()
-    except (OSError, EOFError, zlib.error):
+        with path.open("rb") as file:
+            return decompressing(file, path).read(_HEAD_BYTES).lstrip()
+    except (OSError, *DECOMPRESSION_ERRORS):
         return b""
 
 

@@ -1,11 +1,9 @@
 """From a path, a folder or stdin to text, and back."""
 
 import codecs
-import gzip
 import hashlib
 import os
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from io import BufferedIOBase
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from chaintag.atomic import replacing
+from chaintag.data_utils.compression import DECOMPRESSION_ERRORS, compressed, compression_of, decompressing
 from chaintag.data_utils.file_names import NOT_DATA, file_pair, fold_pairs, is_data
 from chaintag.data_utils.limits import (
     MAX_EMPTY_LINES,
@@ -108,15 +107,15 @@ def opened_files(source: PathName, without: Iterable[PathName] = ()) -> list[Pat
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
-    """A file, a `.gz` file's content, or stdin. A fault in opening or reading it becomes a `FileError`."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    """A file's content, decompressed, or stdin. A fault in opening or reading it becomes a `FileError`."""
     try:
-        with nullcontext(sys.stdin.buffer) if str(path) == STDIN else opener(path, "rb") as file:
-            yield cast(BufferedIOBase, file)
+        with nullcontext(sys.stdin.buffer) if str(path) == STDIN else path.open("rb") as file:
+            yield cast(BufferedIOBase, decompressing(file, path))
     except FileNotFoundError:
         raise FileError(path, None, "no such file or folder. Check the path.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise FileError(path, None, f"this is no whole gzip file ({error}). Copy it again.") from None
+    except DECOMPRESSION_ERRORS as error:
+        message = f"this is no whole {compression_of(path)} file ({error}). Copy it again."
+        raise FileError(path, None, message) from None
     except OSError as error:
         raise FileError(path, None, f"cannot be read: {error.strerror}.") from None
 
@@ -153,7 +152,7 @@ class Allowance:
 
 def read_bytes(path: Path) -> bytes:
     with open_bytes(path) as file:
-        is_packed = isinstance(file, gzip.GzipFile) and path.is_file()
+        is_packed = compression_of(path) and path.is_file()
         return Allowance(display_name(path), path.stat().st_size if is_packed else MAX_FILE_BYTES).read(file)
 
 
@@ -220,12 +219,11 @@ def split_lines(text: str, name: str) -> list[str]:
 
 
 def write_files(texts: dict[Path, str]) -> None:
-    """Write UTF-8, compressed for `.gz`. No file is replaced until all are whole."""
+    """Write UTF-8, compressed for `.gz` and `.zst`. No file is replaced until all are whole."""
     with ExitStack() as drafts:
         for path, text in texts.items():
-            content = gzip.compress(text.encode(), mtime=0) if path.suffix.lower() == ".gz" else text.encode()
             file = drafts.enter_context(replacing(path))
-            file.write(content)
+            file.write(compressed(text.encode(), path))
             file.flush()
 
 

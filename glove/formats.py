@@ -8,13 +8,13 @@ import codecs
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import IO, NamedTuple
 
 import numpy as np
 
+from chaintag.data_utils.compression import DECOMPRESSION_ERRORS
 from chaintag.errors import FileError
 
 MAX_DIMENSION = 20_000
@@ -30,7 +30,7 @@ _LATIN_1 = re.compile("[ -~]{0,40}[\udce0-\udcff]")  # too short to be cut, and 
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
 _TEXT_ROW = re.compile(r"\s*[^ \t]+[ \t][-+.0-9eE \t\r\n]{7}")
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
-_UNREADABLE = (EOFError, OSError, zlib.error, zipfile.BadZipFile)
+_UNREADABLE = (OSError, zipfile.BadZipFile, *DECOMPRESSION_ERRORS)
 _CUT = "Fetch or export the file again."
 
 
@@ -73,7 +73,7 @@ def _checked_dimension(dimension: int, file: object, line: int) -> int:
             file,
             line,
             "expected a word and its values, as in 'paris 0.12 -0.5', with spaces between them. "
-            "Vectors are read from GloVe, word2vec and fastText .vec files, also inside .gz or .zip.",
+            "Vectors are read from GloVe, word2vec and fastText .vec files, also inside .gz, .zst or .zip.",
         )
     if dimension > MAX_DIMENSION:
         raise FileError(

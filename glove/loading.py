@@ -12,7 +12,7 @@ from chaintag.glove.vectors import Vectors
 
 
 def load_vectors(name_or_path: str | os.PathLike[str]) -> Vectors:
-    """Load a GloVe set by name, or a GloVe, word2vec or fastText file, plain or in a .gz or .zip."""
+    """Load a GloVe set by name, or a GloVe, word2vec or fastText file, plain or in a .gz, .zst or .zip."""
     given = os.fspath(name_or_path)
     path = Path(os.path.expanduser(given))
     try:

@@ -1,14 +1,14 @@
-"""Where a vector file's bytes are: a plain file, a .gz, or a member of a .zip."""
+"""Where a vector file's bytes are: a plain file, a .gz or .zst, or a member of a .zip."""
 
-import gzip
 import hashlib
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO
 
+from chaintag.data_utils.compression import COMPRESSIONS, decompressing
 from chaintag.errors import FileError
 
 HASHED_BYTES = 32 << 20
@@ -26,7 +26,7 @@ class Source:
     def name(self) -> str:
         """`glove.6B.100d` for `glove.6B.100d.txt.gz`."""
         name = (self.path / self.member).name
-        for suffix in (".gz", ".txt", ".vec", ".bin"):
+        for suffix in (*COMPRESSIONS, ".txt", ".vec", ".bin"):
             name = name.removesuffix(suffix)
         return name
 
@@ -51,9 +51,7 @@ class Source:
                     stream = stack.enter_context(zipfile.ZipFile(stream).open(self.member))
                 except (RuntimeError, zipfile.BadZipFile) as error:  # a password, or a rare compression
                     raise FileError(self, None, f"cannot be unpacked ({error}). Unzip it first.") from error
-            if str(self).lower().endswith(".gz"):
-                stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
-            yield stream
+            yield decompressing(stream, self.path / self.member)
 
 
 def find_source(path: Path) -> Source | None:

@@ -1,7 +1,7 @@
 """Write a corpus in another format or tag scheme.
 
 The name of OUT gives the format: .conllu, .jsonl, .csv, .tsv, .words.txt (with a .tags.txt beside it),
-or else tab-separated columns. A further .gz compresses it.
+or else tab-separated columns. A further .gz or .zst compresses it.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from chaintag.cli.read_options import add_read_options, read_options
+from chaintag.data_utils.compression import uncompressed_name
 from chaintag.data_utils.file_names import parallel_files
 from chaintag.data_utils.output_guard import check_outputs, check_stdout
 from chaintag.data_utils.schemes import PREFIXES
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 def _destination(target: Path, chosen: str | None) -> tuple[str, list[Path]]:
     """The format, and its files: none for stdout."""
     pair = parallel_files(target)
-    suffix = Path(target.name.lower().removesuffix(".gz")).suffix
+    suffix = uncompressed_name(target).suffix.lower()
     output_format = chosen or ("parallel" if pair else _SUFFIXES.get(suffix, "conll"))
     if (output_format == "parallel") != bool(pair):
         raise ChaintagError("Parallel files, and no others, are named NAME.words.txt and NAME.tags.txt.")

@@ -1,11 +1,9 @@
 """From a path to the text files in it: an archive gives its members, and a table becomes CSV or JSON."""
 
 import csv
-import gzip
 import io
 import json
 import warnings
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -13,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from chaintag.data_utils.compression import DECOMPRESSION_ERRORS, compression_of, decompressing
 from chaintag.data_utils.file_names import NOT_DATA, file_pair, fold_pairs, is_data
 from chaintag.data_utils.formats.data_file import DataFile
 from chaintag.data_utils.formats.foreign import refuse_binary
@@ -87,8 +86,8 @@ class Unpacker:
             if path not in members:
                 raise FileError(path, None, "the archive lacks this half of a pair of files. Add it.")
             with archive.open(members[path]) as packed:
-                if path.suffix.lower() == ".gz":
-                    return allowance.read(gzip.GzipFile(fileobj=packed))
+                if compression_of(path):
+                    return allowance.read(decompressing(packed, path))
                 return packed.read(members[path].file_size)  # a member may hold more than it declares
 
         files, unpaired = fold_pairs(sorted(members))
@@ -130,7 +129,7 @@ def _opened_zip(name: str, content: bytes, allowance: Allowance) -> Iterator["Zi
                         name, None, "this archive has a password or a rare compression. Unzip it first."
                     )
             yield archive
-    except (zipfile.BadZipFile, OSError, EOFError, ValueError, NotImplementedError, zlib.error) as error:
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError, *DECOMPRESSION_ERRORS) as error:
         raise FileError(
             name, None, f"this zip archive is cut short or damaged ({error}). Copy it again."
         ) from None

@@ -179,7 +179,7 @@ def resolve(given: Mapping[str, Any], base: Mapping[str, Any] | None = None) -> 
         check_model(settings["transformer"], "--transformer")
     if settings["crf_ops"] == "addons" and find_spec("tensorflow_addons") is None:
         raise ChaintagError(
-            '--crf-ops addons needs tensorflow-addons: pip install ".[addons]" on Python 3.11, '
+            "--crf-ops addons needs tensorflow-addons: pip install ./addons on Python 3.11, "
             "or leave the option out."
         )
     return settings

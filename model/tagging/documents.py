@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from chaintag.data_utils.compression import uncompressed_name
 from chaintag.data_utils.record_files import usual_text_field
 from chaintag.data_utils.sources import STDIN, display_name, list_corpus
 from chaintag.data_utils.tokens import TokenizerConfig
@@ -114,7 +115,7 @@ def _weight(window: Window) -> int:
 
 def named_format(path: Path) -> str | None:
     """The format that a file's name gives."""
-    return _SUFFIX_FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    return _SUFFIX_FORMATS.get(uncompressed_name(path).suffix.lower())
 
 
 def _windows(files: list[Path], options: TextOptions) -> Iterator[Window | None]:

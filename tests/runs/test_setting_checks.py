@@ -10,7 +10,7 @@ from chaintag.model.core.setting_checks import checked, checked_together, settin
 @dataclass
 class Sizes:
     units: int = setting(10, "", min=1, max=100)
-    epochs: int | None = None
+    epochs: "int | None" = None  # noqa: UP037, since settings may be annotated with strings
 
 
 @dataclass
