@@ -11,22 +11,24 @@ import json
 import logging
 from pathlib import Path
 
-from chaintag.cli.train import add_training_options
+from chaintag.cli.train import MODEL_OPTIONS, add_training_options
 from chaintag.data_utils.output_guard import AUDIT_PAGE, check_outputs, check_stdout
 from chaintag.data_utils.sources import display_name, write_files
 from chaintag.model.training.audit import NOT_FOR_AUDITS
 
 log = logging.getLogger(__name__)
 
+COMMON_OPTIONS = {"data": ("file", "--folds"), **MODEL_OPTIONS, "output": ("--json", "--html", "--force")}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE [--json] [--html FILE] [the options of train]"
     add = parser.add_argument
     add("file", metavar="FILE", help="labelled data: a file, a folder, or - for stdin")
-    add("--json", action="store_true", help="print all three answers as JSON, with every suspect")
-    add("--html", metavar="FILE", help="write them as one page, with each suspect in its sentence")
+    add("--json", action="store_true", help="print the score, the curve and all likely errors as JSON")
+    add("--html", metavar="FILE", help="write them as one page, with each error in its sentence")
     add("--force", action="store_true", help="let --html replace a file that is no earlier audit")
-    add("--folds", type=int, metavar="N", help="(default: 3 or 4 for the neural tagger, 5 for the others)")
+    add("--folds", type=int, metavar="N", help="cross-validation folds (default: 3 or 4 for bilstm, else 5)")
     add_training_options(parser, leave_out=NOT_FOR_AUDITS)
 
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import NoReturn
 
 import chaintag
+from chaintag.cli.help import add_help
 from chaintag.errors import ChaintagError
 from chaintag.installs import importing_for
 from chaintag.model.core.setting_checks import suggestion
@@ -71,7 +72,9 @@ def _run(argv: list[str]) -> None:
             description=command.__doc__,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,  # a new option must not change what a script's abbreviation means
+            add_help=False,
         )
+        add_help(parser, getattr(command, "COMMON_OPTIONS", None))
         command.add_arguments(parser)
         command.run(parser.parse_all(argv[1:]))
     else:

@@ -4,7 +4,8 @@ With no options, it trains on a small built-in sample, offline. For your own dat
 
     chaintag train --train train.conll --dev dev.conll --test test.conll
 
-With few labels and much plain text:
+With few labels and much plain text, use distillation. A transformer teacher is trained on
+your labels and tags the text; a small, fast student then learns from those pseudo-labels:
 
     chaintag train --train train.conll --transformer FacebookAI/roberta-base --unlabelled texts/
 """
@@ -30,14 +31,26 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 EXAMPLE = "Maria Lopez flew from Madrid to Berlin to meet the German directors of Siemens ."
+_DISTILLATION = "distillation (a teacher writes pseudo-labels)"
+# What `--help` shows. `--help-all` shows the rest too.
+MODEL_OPTIONS = {
+    "model": ("--tagger", "--preset", "--vectors", "--epochs"),
+    "fine-tuning and gazetteers": ("--init-from", "--word-lists"),
+}
+COMMON_OPTIONS = {
+    "labelled data": ("--train", "--dev", "--test"),
+    **MODEL_OPTIONS,
+    _DISTILLATION: ("--unlabelled", "--transformer", "--teacher"),
+    "output": ("--output", "--resume"),
+}
 _METAVARS = {int: "N", float: "X", str: "TEXT"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [--train FILE] [--dev FILE] [--test FILE] [--output DIR] [options]"
-    teaching = parser.add_argument_group("learning from plain text")
+    distillation = parser.add_argument_group(_DISTILLATION)
     for setting in settings_of(TeachingOptions).values():
-        _add_flag(teaching, [setting], _help(setting))
+        _add_flag(distillation, [setting], _help(setting))
     add_training_options(parser)
 
 

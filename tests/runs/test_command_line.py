@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -61,11 +62,37 @@ def test_refusals_come_before_tensorflow(workspace):
     assert not list(workspace.glob("*saved*"))
 
 
-def test_train_help_lists_every_setting(cli, capsys):
-    with pytest.raises(SystemExit):
-        cli("train --help")
-    words = capsys.readouterr().out.replace(",", " ").split()
-    assert {flag(name) for name in taggers_by_setting()} | {"--config", "--resume", "--tagset"} <= set(words)
+@pytest.fixture
+def help_of(cli, capsys):
+    """A command's help, and the flags that it lists."""
+
+    def run(command):
+        with pytest.raises(SystemExit) as stopped:
+            cli(command)
+        assert stopped.value.code == 0
+        text = capsys.readouterr().out
+        return text, set(re.findall(r"^  (--[\w-]+)", text, re.MULTILINE))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("command", "needed"),
+    [("train", {"--train", "--output", "--unlabelled", "--teacher"}), ("audit", {"--html", "--folds"})],
+)
+def test_help_is_short_and_help_all_lists_every_setting(help_of, command, needed):
+    text, common = help_of(f"{command} --help")
+    assert needed | {"--tagger"} <= common and len(common) <= 15
+    assert f"chaintag {command} --help-all" in text
+    assert help_of(f"{command} -h")[0] == text
+    settings = {flag(name) for name in taggers_by_setting()} - {"--distribute"}
+    assert common | settings | {"--config", "--tagset"} <= help_of(f"{command} --help-all")[1]
+
+
+@pytest.mark.parametrize("option", ["--help", "--help-all"])
+def test_train_help_has_the_words_that_people_search_for(help_of, option):
+    text, _ = help_of(f"train {option}")
+    assert "distillation" in text and "pseudo-labels" in text
 
 
 def test_overview_and_version(cli):
