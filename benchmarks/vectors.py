@@ -1,12 +1,27 @@
 """Loading word vectors: the first load against gensim, and later loads from the cache."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.common import Table, existing, make_parser, peak_memory_mb, pin_to_cores, timed
+
+# gensim has no build for Python 3.14, so it runs in an interpreter of its own.
+GENSIM = """
+import json, sys, time
+import numpy as np
+from gensim.models import KeyedVectors
+
+start = time.perf_counter()
+vectors = KeyedVectors.load_word2vec_format(sys.argv[1], no_header=sys.argv[2] == "False")
+print(json.dumps([time.perf_counter() - start, vectors.key_to_index]))
+np.save(sys.argv[3], vectors.vectors)
+"""
 
 
 def load_in_new_process(path: Path) -> None:
@@ -17,6 +32,7 @@ def load_in_new_process(path: Path) -> None:
 def main() -> None:
     parser = make_parser(__doc__, data=False, vectors=True)
     parser.add_argument("--file", default="glove.6B.100d.txt", help="a text file in the --vectors folder")
+    parser.add_argument("--gensim-python", required=True, help="an interpreter with gensim")
     args = parser.parse_args()
     path = existing(args.vectors / args.file)
     pin_to_cores(1)
@@ -33,17 +49,18 @@ def main() -> None:
         table.add("chaintag, peak memory", peak_memory_mb(children=True), "MB")
         table.add("chaintag, later loads", timed(lambda: load_in_new_process(path), 3)[0], "s", at_most=1)
 
-        from gensim.models import KeyedVectors
-
         from chaintag.glove import load_vectors
 
-        seconds, peer = timed(lambda: KeyedVectors.load_word2vec_format(path, no_header=not has_header))
+        saved = Path(cache, "gensim.npy")
+        command = [args.gensim_python, "-c", GENSIM, path, str(has_header), saved]
+        seconds, peer_rows = json.loads(subprocess.check_output(command))
+        peer = np.load(saved)
         table.add("gensim, load_word2vec_format", seconds, "s")
         table.add("first load against gensim", seconds / first, "x", at_least=2)
         ours = load_vectors(path)
         differing = sum(
-            word not in ours.rows or bool((ours.matrix[ours.rows[word]] != peer[word]).any())
-            for word in peer.key_to_index
+            word not in ours.rows or bool((ours.matrix[ours.rows[word]] != peer[row]).any())
+            for word, row in peer_rows.items()
         )
         table.add("words whose vector differs from gensim's", differing, at_most=0)
 

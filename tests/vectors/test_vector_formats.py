@@ -2,6 +2,7 @@ import gzip
 import io
 import random
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,14 +74,12 @@ def test_every_format_gives_the_same_table(load, name):
     np.testing.assert_array_equal(vectors.matrix, MATRIX)
 
 
-@pytest.mark.parametrize("binary", [False, True])
-def test_reads_what_gensim_writes(tmp_path, binary):
-    keyed = pytest.importorskip("gensim.models").KeyedVectors(50)
-    matrix = np.random.default_rng(1).normal(size=(6000, 50)).astype(np.float32)
-    keyed.add_vectors([f"wört{row}" for row in range(len(matrix))], matrix)
-    keyed.save_word2vec_format(str(tmp_path / "v"), binary=binary)
-    vectors = load_vectors(tmp_path / "v")
-    assert vectors.words == keyed.index_to_key
+@pytest.mark.parametrize("name", ["vectors.txt", "vectors.bin"])
+def test_reads_what_gensim_wrote(name):
+    """The files are from `save_word2vec_format` of gensim 4.4, given these words and values."""
+    vectors = load_vectors(Path(__file__).parent / "gensim" / name)
+    assert vectors.words == [f"wört{row}" for row in range(20)]
+    matrix = (np.arange(-50, 50).reshape(20, 5) ** 3 / 70001).astype(np.float32)
     np.testing.assert_array_equal(vectors.matrix, matrix)
 
 
