@@ -9,7 +9,7 @@ NEW_VENV := $(if $(realpath $(BIN)/python$(PYTHON_VERSION)),,new-venv)
 # Trust the system's certificates, as behind a company's proxy.
 export UV_SYSTEM_CERTS ?= true
 
-.PHONY: run test lint venv new-venv clean
+.PHONY: run test lint venv new-venv uv clean
 
 # Train on the built-in sample into saved/, and score the model.
 run: $(VENV)/.installed
@@ -29,6 +29,10 @@ lint: $(VENV)/.installed-dev
 # An environment with pip alone. For the addons stack: make venv VENV=.venv-addons PYTHON_VERSION=3.11
 venv: $(NEW_VENV)
 	@echo "To use it: source $(BIN)/activate"
+
+# Prints the path of uv, for .ci/run.
+uv: | $(UV)
+	@echo "$(abspath $(UV))"
 
 # Trained models stay.
 clean:

@@ -67,7 +67,6 @@ EXTRAS["test"] = [
 ]
 EXTRAS["dev"] = [
     *EXTRAS["test"],
-    "build>=1.6.1",
     "import-linter>=2.18",
     "mypy>=2.5",
     "ruff>=0.17.8",
