@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { InferenceSession, Tensor } from "onnxruntime-web";
+import { InferenceSession, Tensor } from "onnxruntime-node";
 
 const session = await InferenceSession.create(readFileSync(process.argv[2]));
 const sentences = [["Zoë", "Müller", "lives", "in", "New", "York", "."], ["She", "left", "Paris", "😀"]];
