@@ -23,14 +23,11 @@ CORPORA: dict[str, dict[str, Any]] = {
     "crossner": {},
     "wnut17": {"epochs": 10},
 }
-BASE = {"preset": "fast", "name_dropout": 0.25, "casing": True, "averaging": 0.1}
-BASE |= {"recase": 0.3, "patience": 10}
+BASE = {"preset": "fast", "name_dropout": 0.25, "casing": True, "recase": 0.3, "patience": 10}
 CHANGES: dict[str, dict[str, Any]] = {
     "base": {},
     "no-name-dropout": {"name_dropout": 0.0},
-    "neighbour-loss": {"neighbour_loss": 0.1},
     "no-casing": {"casing": False},
-    "no-averaging": {"averaging": 0.0},
 }
 
 

@@ -19,7 +19,6 @@ from chaintag.model.neural.spec import ModelSpec
 
 
 class ForwardPass(NamedTuple):
-    outputs: tf.Tensor  # [tokens, size]: the word LSTM's
     scores: tf.Tensor  # [tokens, tags]
     first_scores: tf.Tensor | None = None  # those before the document corrected them
 
@@ -60,10 +59,10 @@ class Network(keras.layers.Layer):
         # 3. Decoding starts from a score for each tag, which the rest of the document may correct.
         scores = self.scores(outputs)
         if self.document is None:
-            return ForwardPass(outputs, scores)
+            return ForwardPass(scores)
         same_word = tf.gather(words.lowercased, words.of_token)
         corrections = self.document(outputs, same_word, documents, sentences=sentences, mode=mode)
-        return ForwardPass(outputs, scores + corrections, scores)
+        return ForwardPass(scores + corrections, scores)
 
     def named_weights(self) -> dict[str, tf.Variable]:
         """All but the frozen vectors, under the names that a model folder has for them."""

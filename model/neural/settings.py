@@ -70,15 +70,11 @@ class Recipe:
         None, "the share of text seen in another letter case (default: by the data's size)", min=0.0, max=1.0
     )
     run_on: float = setting(0.2, "the share of documents whose sentence breaks are missed", min=0.0, max=1.0)
-    neighbour_loss: float = setting(0.0, "the weight of also guessing neighbouring words", min=0.0, max=10.0)
     clip_norm: float = setting(5.0, "the largest gradient norm; 0 for any", min=0.0)
     weight_decay: float = setting(
         0.0, "shrink the weights by this times the learning rate at each step", min=0.0, max=1.0
     )
     tie_tags: bool = setting(False, "let tags of one type, or with one prefix, learn from each other")
-    averaging: float = setting(
-        0.0, "average the weights over about this share of the steps so far; 0 for none", min=0.0, max=1.0
-    )
     raise_recall: bool = setting(True, "at the end, favour entities if that raises dev F1")
 
     def fitted_to(self, sentences: int, tokens: int, architecture: Architecture) -> "Recipe":

@@ -27,8 +27,6 @@ def run_options(vector_file):
         "vectors": vector_file,
         "word_vectors": "both",
         "epochs": 4,
-        "neighbour_loss": 0.1,
-        "averaging": 0.1,
         "raise_recall": False,
     }
 

@@ -9,14 +9,13 @@ from chaintag.model.neural.gpu_check import gradients_by_route, operations_witho
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.characters import CharacterLayer
-from chaintag.model.neural.layers.neighbours import NeighbourGuess
 from chaintag.model.neural.layers.recurrent import Recurrent
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.settings import Recipe, part
 from chaintag.model.neural.training.optimizer import Adam
 from chaintag.model.neural.training.planning import plan_network
 from chaintag.model.neural.training.trainer import Example, Objective
-from tests.neural_setup import NO_NOISE, TINY, sample, small_job
+from tests.neural_setup import NO_NOISE, sample, small_job
 
 
 def first_step(job, dtype=tf.float32):
@@ -24,8 +23,7 @@ def first_step(job, dtype=tf.float32):
     keras.utils.set_random_seed(1)
     network, recipe = Network(spec), part(Recipe, job.settings)
     example = Example.of(next(iter(dataset(batches))), network)
-    guess = NeighbourGuess(spec.word_counts, TINY["units"], 2) if recipe.neighbour_loss else None
-    return Objective(network, batches.corpus.possible, recipe, dtype, False, guess), example
+    return Objective(network, batches.corpus.possible, recipe, dtype, False), example
 
 
 def flat(gradients):
@@ -84,7 +82,7 @@ def test_the_cpu_route_and_the_gpu_route_give_the_same_scores_and_gradients(sett
 
 
 def test_the_gpu_route_has_gpu_kernels_and_lstms_that_cudnn_takes():
-    objective, example = first_step(small_job(word_vectors="both", neighbour_loss=0.1))
+    objective, example = first_step(small_job(word_vectors="both"))
     assert operations_without_gpu_kernel(objective, example) == set()
     for recurrent in (objective.network.encoder, objective.network.words.features[-1].reader.layer):
         for lstm in (recurrent.keras_rnn.forward_layer, recurrent.keras_rnn.backward_layer):
@@ -127,25 +125,6 @@ def test_each_choice_learns_a_batch(settings):
 
     losses = [float(step(tf.constant(number))) for number in range(40)]
     assert losses[-1] < 0.25 * losses[0]
-
-
-@pytest.mark.parametrize("directions", [1, 2])
-def test_each_direction_is_scored_on_the_word_that_it_reads_next(directions):
-    guess = NeighbourGuess(np.float32([0, 2, 9, 5]), 3, directions)
-    rank = {0: 3, 1: 2, 2: 0, 3: 1}
-    sentences = [[1, 2, 0], [3], [2, 3]]
-    ids = [each for sentence in sentences for each in sentence]
-    states = np.random.default_rng(0).normal(size=(6, 3 * directions)).astype("float32")
-    logs = [
-        tf.nn.log_softmax(guess.scores(tf.tanh(summary(half)))).numpy()
-        for summary, half in zip(guess.summaries, np.split(states, directions, 1), strict=True)
-    ]
-    expected = np.zeros(3)
-    for sentence, left in ((0, 0), (0, 1), (2, 4)):
-        expected[sentence] += logs[0][left, rank[ids[left + 1]]]
-        expected[sentence] += logs[1][left + 1, rank[ids[left]]] if directions == 2 else 0
-    found = guess(tf.constant(states), tf.constant(ids), sentences=Sequences(tf.constant([3, 1, 2])))
-    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_an_unlabelled_sentence_has_no_loss():

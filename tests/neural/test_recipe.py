@@ -100,7 +100,7 @@ def test_tied_tags_with_decay_move_as_keras_adamw_moves_a_sum_of_shared_weights(
     np.testing.assert_allclose(mine.numpy(), own + shared @ members, atol=1e-5)
 
 
-def test_the_kept_weights_are_a_running_average_and_a_tiny_dev_chooses_nothing(monkeypatch):
+def test_a_tiny_dev_chooses_nothing_so_the_last_steps_weights_are_kept(monkeypatch):
     live, follow = [], Epochs.on_train_batch_end
 
     def record(self, batch, logs=None):
@@ -114,19 +114,13 @@ def test_the_kept_weights_are_a_running_average_and_a_tiny_dev_chooses_nothing(m
         lambda *_: type("Scores", (), {"main": next(scores)}),
     )
     corpus = Corpus([[each] for each in sample("train").sentences[:20]], "iob2")
-    job = small_job(
-        corpus, chars="none", batch_size=1, epochs=3, patience=1, averaging=0.5, raise_recall=True
-    )
+    job = small_job(corpus, chars="none", batch_size=1, epochs=3, patience=1, raise_recall=True)
     job.dev = Corpus(corpus.documents[:2], "iob2")
     state = random.getstate()
     model = train_network(job)
     assert len(live) == 60 and random.getstate() == state
-    average, last = 0, 0
-    for step in (8, 16, 20, 28, 36, 40, 48, 56, 60):  # every eighth of an epoch, and its last
-        rate = min((step - last) / (0.5 * step), 1)
-        average, last = rate * live[step - 1] + (1 - rate) * average, step
-    assert np.abs(average - live[-1]).max() > 1e-3
-    np.testing.assert_allclose(model.graph.arrays["scores/bias"].numpy(), average, atol=1e-6)
+    assert (live[-1] != live[-2]).any()
+    np.testing.assert_array_equal(model.graph.arrays["scores/bias"].numpy(), live[-1])
 
 
 def test_the_blog_preset_trains_the_posts_model_as_stock_layers_state_it():

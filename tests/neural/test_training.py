@@ -119,18 +119,6 @@ def test_a_lower_score_of_o_reaches_the_model(monkeypatch):
     assert moved.pop("O") == pytest.approx(0.5) and not any(moved.values())
 
 
-def test_the_side_task_is_trained_but_not_saved(tagger):
-    assert tagger.info.settings["neighbour_loss"] > 0
-    assert not any(name.startswith("guess") for name in arrays(tagger))
-    plain, helped = (
-        arrays(
-            neural.train(small_job(chars="none", context_units=0, raise_recall=False, neighbour_loss=each))
-        )
-        for each in (0.0, 1.0)
-    )
-    assert np.abs(plain["encoder/forward/kernel"] - helped["encoder/forward/kernel"]).max() > 0.01
-
-
 def test_init_from_adds_labels_words_and_characters_and_keeps_the_old(model_folder, tagger, tmp_path):
     new = [(["Жук", "ate", "ёжик", "in", "Paris"], ["B-ANIMAL", "O", "B-ANIMAL", "O", "B-LOC"])] * 4
     old = shutil.copytree(model_folder, tmp_path / "old")

@@ -20,7 +20,6 @@ class Words(NamedTuple):
     of_token: tf.Tensor  # [tokens]: which distinct word each token is
     lowercased: tf.Tensor  # [words]: a number shared by words that differ only in case
     has_capital: tf.Tensor  # [words]
-    learned_ids: tf.Tensor  # [words]
     features: tuple[Any, ...]  # what each feature's `encode` gave
 
 
@@ -48,7 +47,7 @@ class WordRepresentation(keras.layers.Layer):
             each.encode(spelled) if each.given_spec is None else next(outside) for each in self.features
         )
         lowercased = tf.unique(forms.lower).idx
-        return Words(spelled.of_token, lowercased, forms.has_capital, spelled.learned_ids, encoded)
+        return Words(spelled.of_token, lowercased, forms.has_capital, encoded)
 
     def call(self, words: Words, mode: Mode) -> tuple[tf.Tensor, tf.Tensor]:
         by_token = mode.training or any(each.per_token for each in self.features)

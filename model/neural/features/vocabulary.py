@@ -43,7 +43,9 @@ class Spelled:
         self.spellings = Spellings(distinct, vocabulary.keys_of)
         self.lengths = self.spellings.lengths
         self._forms = tf.reshape(self.spellings.forms, [-1])
-        self.learned_ids = vocabulary.ids("learned", self.spellings.folded)
+
+    def learned_ids(self) -> tf.Tensor:
+        return self.vocabulary.ids("learned", self.spellings.folded)
 
     def character_ids(self) -> tf.Tensor:
         """Of all words' characters, flat."""

@@ -59,7 +59,7 @@ class LearnedVectors(WordFeature):
         self.built = True
 
     def encode(self, spelled: Spelled) -> tf.Tensor:
-        return spelled.learned_ids
+        return spelled.learned_ids()
 
     def call(self, ids: tf.Tensor, mode: Mode) -> Columns:
         if mode.training:

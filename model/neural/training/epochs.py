@@ -1,4 +1,4 @@
-"""What happens around the steps: averaging, dev scores, early stopping, progress and checkpoints."""
+"""What happens around the steps: dev scores, early stopping, progress and checkpoints."""
 
 import json
 import logging
@@ -24,12 +24,11 @@ from chaintag.progress import TIME_LEFT, progress_bar
 
 log = logging.getLogger(__name__)
 
-_AVERAGE_EVERY = 8  # steps; a pass over all weights is too dear for each one
 _CHECKPOINT = "state.npz"
 
 
 class Epochs(keras.callbacks.Callback):
-    """`averaged` are the weights of the network that is scored and exported. They follow the trainer's."""
+    """`exported` are the weights of the network that is scored and saved: a copy made after each epoch."""
 
     def __init__(
         self,
@@ -37,16 +36,13 @@ class Epochs(keras.callbacks.Callback):
         recipe: Recipe,
         steps: int,
         trainer: Trainer,
-        averaged: Mapping[str, tf.Variable],
+        exported: Mapping[str, tf.Variable],
         dev_score: Callable[[], float],
     ) -> None:
         super().__init__()
         self._job, self._recipe, self._steps = job, recipe, steps
-        self._trainer, self._averaged, self._dev_score = trainer, averaged, dev_score
+        self._trainer, self._exported, self._dev_score = trainer, exported, dev_score
         self._live = trainer.objective.weights
-        self._follow = tf.function(
-            self._move_averages, [tf.TensorSpec([])], autograph=False
-        ).get_concrete_function()
         self._bar: tqdm | None = None
         self._has_traced = False
         # A student ends on the gold data, which a lucky dev score of an earlier epoch would undo.
@@ -73,7 +69,7 @@ class Epochs(keras.callbacks.Callback):
 
     def keep_best(self) -> None:
         for name, values in self._best.items():
-            self._averaged[name].assign(values)
+            self._exported[name].assign(values)
 
     def close(self) -> None:
         for opened in (self._bar, self._board):
@@ -94,20 +90,17 @@ class Epochs(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         assert self._bar is not None
         self._bar.update()
-        is_last, horizon = batch + 1 == self._steps, self._recipe.averaging
-        if is_last or (horizon and batch % _AVERAGE_EVERY == _AVERAGE_EVERY - 1):
-            since = batch % _AVERAGE_EVERY + 1
-            horizon *= len(self.history) * self._steps + batch + 1
-            self._follow(tf.constant(since / max(horizon, since)))
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         loss = float(self._trainer.loss_sum.numpy()) / self._steps
         if not math.isfinite(loss):
             raise ChaintagError(f"Training diverged in epoch {epoch + 1}. Try a lower --learning-rate.")
         trained = time.perf_counter() - self._start
+        for name, weight in self._live.items():
+            self._exported[name].assign(weight.numpy())
         row = {"epoch": epoch + 1, "loss": loss, "dev_score": self._dev_score()}
         row |= {"seconds": time.perf_counter() - self._start, "training_seconds": trained}
-        weights = {name: weight.numpy() for name, weight in self._averaged.items()}
+        weights = {name: weight.numpy() for name, weight in self._exported.items()}
         self.history.append(row)
         if self.best_epoch == len(self.history):
             self._best = weights
@@ -125,14 +118,14 @@ class Epochs(keras.callbacks.Callback):
             with np.load(path) as saved:
                 for name, variable in self._state().items():
                     variable.assign(saved[name])
-                self._best = {name: saved[f"best/{name}"] for name in self._averaged}
+                self._best = {name: saved[f"best/{name}"] for name in self._exported}
                 self.history += json.loads(saved["history"].item())
         except (BadZipFile, EOFError, KeyError, ValueError) as error:
             raise ChaintagError(f"The checkpoint {path} is damaged. Train again without --resume.") from error
         log.info("Going on after epoch %d.", len(self.history))
 
     def _state(self) -> dict[str, tf.Variable]:
-        parts = {"live": self._live, "averaged": self._averaged, "adam": self._trainer.adam.state}
+        parts = {"live": self._live, "adam": self._trainer.adam.state}
         return {
             f"{part}/{name}": each for part, variables in parts.items() for name, each in variables.items()
         }
@@ -142,11 +135,6 @@ class Epochs(keras.callbacks.Callback):
         arrays |= {f"best/{name}": values for name, values in self._best.items()}
         with replacing(path) as file:
             np.savez(file, history=json.dumps(self.history), **arrays)
-
-    def _move_averages(self, rate: tf.Tensor) -> None:
-        for name, average in self._averaged.items():
-            if name in self._live:
-                average.assign(rate * self._live[name] + (1 - rate) * average)
 
     def _report(self, row: dict[str, float]) -> None:
         epoch, epochs = len(self.history), self._recipe.epochs or 0

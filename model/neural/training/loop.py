@@ -17,7 +17,6 @@ from chaintag.model.evaluation.scores import score_corpus
 from chaintag.model.neural.encoder_model import EncoderModel
 from chaintag.model.neural.export import build_graph
 from chaintag.model.neural.graph_model import GraphModel
-from chaintag.model.neural.layers.neighbours import NeighbourGuess
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.private_apis import keras_seed_source
 from chaintag.model.neural.settings import Platform, part
@@ -50,11 +49,8 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
         graph = build_graph(exported, spec)
     with placement.scope(), _seeded(job.seed):
         network = Network(spec)
-        units, guess = spec.architecture.units, None
-        if recipe.neighbour_loss:
-            guess = NeighbourGuess(spec.word_counts, units, network.encoder.size // units)
         possible = plan.batches.corpus.possible
-        objective = Objective(network, possible, recipe, placement.dtype, placement.on_gpu, guess)
+        objective = Objective(network, possible, recipe, placement.dtype, placement.on_gpu)
         kept_tags = (
             len(job.init_from.states) if isinstance(job.init_from, GraphModel) and job.kept_types else 0
         )

@@ -11,8 +11,6 @@ from chaintag.model.neural.crf import local_log_likelihood
 from chaintag.model.neural.features.representation import Words
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
-from chaintag.model.neural.layers.naming import named_weights_of
-from chaintag.model.neural.layers.neighbours import NeighbourGuess
 from chaintag.model.neural.network import ForwardPass, Network
 from chaintag.model.neural.private_apis import BuiltModel
 from chaintag.model.neural.settings import Recipe
@@ -52,12 +50,10 @@ class Objective:
     recipe: Recipe
     dtype: tf.DType
     keras_rnn: bool
-    guess: NeighbourGuess | None = None
 
     @property
     def weights(self) -> dict[str, tf.Variable]:
-        weights = self.network.named_weights() | named_weights_of(guess=self.guess)
-        return {name: each for name, each in weights.items() if each.trainable}
+        return {name: each for name, each in self.network.named_weights().items() if each.trainable}
 
     def forward(self, example: Example) -> ForwardPass:
         mode = Mode(example.seed, self.recipe, self.dtype, self.keras_rnn)
@@ -68,17 +64,12 @@ class Objective:
     def loss(self, example: Example) -> tf.Tensor:
         """The negative log likelihood over the nominal batch size, so that all sentences weigh the same."""
         sentences = Sequences(example.lengths)
-        outputs, scores, first = self.forward(example)
+        scores, first = self.forward(example)
         possible = tf.gather(self.possible, sentences.flatten(example.targets))
         is_exact = len(self.possible) == scores.shape[1]  # every token is labelled
         log_likelihood = self.network.decoder.flat_log_likelihood(scores, possible, sentences, is_exact)
         if first is not None:
             log_likelihood += _FIRST_PASS_WEIGHT * sentences.sum(local_log_likelihood(first, possible))
-        if self.guess is not None:
-            learned_ids = tf.gather(example.words.learned_ids, example.words.of_token)
-            log_likelihood += self.recipe.neighbour_loss * self.guess(
-                outputs, learned_ids, sentences=sentences
-            )
         return -tf.reduce_sum(log_likelihood * example.weights) / self.recipe.batch_size
 
     def gradients(self, example: Example) -> tuple[tf.Tensor, dict[str, Gradient]]:
