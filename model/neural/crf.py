@@ -11,6 +11,7 @@ import tensorflow as tf
 from chaintag.model.neural import crf_ops
 from chaintag.model.neural.crf_ops import FORBIDDEN
 from chaintag.model.neural.kernels.packing import Sequences
+from chaintag.model.neural.layers.weights import Weight
 
 _SAFE_DOUBT = 0.49  # a half, less room for rounding
 
@@ -136,8 +137,12 @@ class CRF(keras.layers.Layer):
             return weights
         return [tf.where(legal, each, FORBIDDEN) for legal, each in zip(self._legal, weights, strict=True)]
 
-    def named_weights(self) -> dict[str, Any]:
-        return {"begin": self.begin, "transitions": self.transitions, "end": self.end}
+    def declared_weights(self) -> dict[str, Weight]:
+        return {
+            "begin": Weight(self.begin, tag_axes=(0,)),
+            "transitions": Weight(self.transitions, tag_axes=(0, 1)),
+            "end": Weight(self.end, tag_axes=(0,)),
+        }
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return _first(mask)

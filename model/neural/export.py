@@ -13,7 +13,7 @@ from chaintag.model.neural.crf_ops import flat_decode, flat_marginals, with_edge
 from chaintag.model.neural.features.spelling import word_keys
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
-from chaintag.model.neural.layers.naming import backing_variable
+from chaintag.model.neural.layers.weights import backing_variable
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.raw_text import text_signature
 from chaintag.model.neural.spec import ModelSpec
@@ -38,7 +38,7 @@ def build_graph(network: Network, spec: ModelSpec) -> tf.Module:
     graph.states = tf.Variable(spec.tags, trainable=False)
     graph.state_tags = tf.Variable(state_tags, trainable=False)
     graph.arrays = {
-        **network.named_weights(),
+        **network.named_variables(),
         **{f"keys/{name}": keys for name, keys in vocabulary.keys.items()},
         **{f"{each.lexicon}/table": backing_variable(each.table) for each in spec.frozen},
         **{f"{each.lexicon}/steps": backing_variable(each.steps) for each in spec.frozen},

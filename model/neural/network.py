@@ -11,10 +11,10 @@ from chaintag.model.neural.features.representation import WordRepresentation, Wo
 from chaintag.model.neural.features.vocabulary import Spelled
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
-from chaintag.model.neural.layers.dense import Linear
+from chaintag.model.neural.layers.dense import TagScores
 from chaintag.model.neural.layers.document import DocumentContext
-from chaintag.model.neural.layers.naming import backing_variable, named_weights_of
 from chaintag.model.neural.layers.recurrent import Recurrent
+from chaintag.model.neural.layers.weights import Weight, weights_of
 from chaintag.model.neural.spec import ModelSpec
 
 
@@ -33,7 +33,7 @@ class Network(keras.layers.Layer):
         self.words = WordRepresentation(spec.features(), sizes.projection)
         self.given_specs = [each.given_spec for each in self.words.features if each.given_spec is not None]
         self.encoder = Recurrent(sizes.encoder, self.words.size, sizes.units, return_sequences=True)
-        self.scores = Linear(self.encoder.size, tags)
+        self.scores = TagScores(self.encoder.size, tags)
         self.document = (
             DocumentContext(self.encoder.size, sizes.context_units, tags) if sizes.context_units else None
         )
@@ -64,13 +64,11 @@ class Network(keras.layers.Layer):
         corrections = self.document(outputs, same_word, documents, sentences=sentences, mode=mode)
         return ForwardPass(scores + corrections, scores)
 
-    def named_weights(self) -> dict[str, tf.Variable]:
+    def declared_weights(self) -> dict[str, Weight]:
         """All but the frozen vectors, under the names that a model folder has for them."""
-        parts = {
-            "encoder": self.encoder,
-            "scores": self.scores,
-            "document": self.document,
-            "decoder": self.decoder,
-        }
-        words = {name: backing_variable(each) for name, each in self.words.named_weights().items()}
-        return words | named_weights_of(**parts)
+        return self.words.declared_weights() | weights_of(
+            encoder=self.encoder, scores=self.scores, document=self.document, decoder=self.decoder
+        )
+
+    def named_variables(self) -> dict[str, tf.Variable]:
+        return {name: weight.variable for name, weight in self.declared_weights().items()}

@@ -10,6 +10,7 @@ from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.characters import CharacterLayer
 from chaintag.model.neural.layers.recurrent import Recurrent
+from chaintag.model.neural.layers.weights import Weight
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.settings import Recipe, part
 from chaintag.model.neural.training.optimizer import Adam
@@ -142,7 +143,7 @@ def test_adam_equals_keras_adam_on_dense_and_sparse_gradients():
     start = random.normal(size=(3, 2)).astype("float32")
     dense, sparse, theirs = (tf.Variable(start) for _ in range(3))
     adam = Adam(
-        {"dense": dense, "sparse": sparse},
+        {"dense": Weight(dense), "sparse": Weight(sparse, is_sparse=True)},
         Recipe(epochs=1, learning_rate=0.003, schedule="exponential", clip_norm=0.0),
         100,
     )

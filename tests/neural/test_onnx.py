@@ -60,7 +60,7 @@ def random_model(settings, folder, corpus=None):
     job.vectors.append(Vectors("second", words, generator.normal(size=(len(words), 3)).astype("float32")))
     spec = plan_network(job).spec
     network = Network(spec)
-    for weight in network.named_weights().values():
+    for weight in network.named_variables().values():
         weight.assign(generator.normal(0, 0.4, weight.shape).astype("float32"))
     settings = job.settings | asdict(spec.architecture)
     info = ModelInfo("bilstm", [], job.train.has_entities, settings, temperature=0.7)

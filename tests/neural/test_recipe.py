@@ -16,6 +16,7 @@ from chaintag.model.neural.features.vocabulary import Spelled
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.document import DocumentContext
+from chaintag.model.neural.layers.weights import Weight
 from chaintag.model.neural.settings import Recipe
 from chaintag.model.neural.training.epochs import Epochs
 from chaintag.model.neural.training.loop import train_network
@@ -73,7 +74,7 @@ def test_clipping_equals_keras_global_clipping():
     draw = np.random.default_rng(0)
     mine, theirs = ([tf.Variable(tf.zeros(shape)) for shape in ([3, 2], [4])] for _ in range(2))
     recipe = Recipe(epochs=1, learning_rate=0.01, schedule="exponential", clip_norm=2.0)
-    adam = Adam(dict(zip("ab", mine, strict=True)), recipe, 100)
+    adam = Adam(dict(zip("ab", map(Weight, mine), strict=True)), recipe, 100)
     stock = keras.optimizers.Adam(0.01, epsilon=1e-8, global_clipnorm=2.0)
     for step, scale in enumerate([0.1, 30, 0.3, 5]):  # Adam alone would not notice one scale for all
         gradients = [tf.constant(draw.normal(0, scale, each.shape), tf.float32) for each in mine]
@@ -89,11 +90,11 @@ def test_tied_tags_with_decay_move_as_keras_adamw_moves_a_sum_of_shared_weights(
     start = draw.normal(size=(3, 5)).astype("float32")
     mine, own, shared = tf.Variable(start), tf.Variable(start), tf.Variable(tf.zeros([3, 4]))
     recipe = Recipe(epochs=1, learning_rate=0.1, schedule="exponential", weight_decay=0.5, tie_tags=True)
-    adam = Adam({"scores/kernel": mine}, recipe, 100, tags)
+    adam = Adam({"tied": Weight(mine, is_tied=True)}, recipe, 100, tags)
     stock = keras.optimizers.AdamW(0.1, weight_decay=0.5, epsilon=1e-8)
     for step in range(5):
         gradient = tf.constant(draw.normal(0, 0.3, start.shape), tf.float32)
-        adam.apply({"scores/kernel": gradient}, tf.constant(step))
+        adam.apply({"tied": gradient}, tf.constant(step))
         with tf.GradientTape() as tape:
             loss = tf.reduce_sum(gradient * (own + shared @ members))
         stock.apply_gradients(zip(tape.gradient(loss, [own, shared]), [own, shared], strict=True))
@@ -165,10 +166,10 @@ def test_many_types_get_the_smaller_scheme_and_too_many_are_refused():
 
 
 def test_kept_tags_stand_still_while_new_ones_move_faster_than_the_rest():
-    shapes = {"scores/kernel": [2, 3], "decoder/transitions": [3, 3], "encoder/forward/bias": [3]}
-    weights = {name: tf.Variable(tf.zeros(shape)) for name, shape in shapes.items()}
+    shapes, tag_axes = {"a": [2, 3], "b": [3, 3], "c": [3]}, {"a": (1,), "b": (0, 1), "c": ()}
+    weights = {name: Weight(tf.Variable(tf.zeros(shapes[name])), tag_axes=tag_axes[name]) for name in shapes}
     adam = Adam(weights, Recipe(epochs=1, schedule="exponential"), 9, kept_tags=2)
     adam.apply({name: tf.ones(shape) for name, shape in shapes.items()}, tf.constant(0))
-    kernel, transitions, bias = (-each.numpy() for each in weights.values())
+    kernel, transitions, bias = (-each.variable.numpy() for each in weights.values())
     assert not kernel[:, :2].any() and np.count_nonzero(transitions) == 5 and not transitions[:2, :2].any()
     assert kernel[0, 2] > 20 * bias[0] > 0

@@ -9,6 +9,7 @@ import tensorflow as tf
 from chaintag.model.neural.features.feature import Columns, WordFeature
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.dense import Linear
+from chaintag.model.neural.layers.weights import Weight
 
 _DROPOUT, _TOKEN_DROPOUT = 0.3, 0.15
 _MIX_PACE = 10.0  # Adam moves each weight alike, and these few have far to go
@@ -42,6 +43,6 @@ class TransformerLayers(WordFeature):
             mixed *= tf.cast(~mode.chance(tf.shape(mixed)[0], _TOKEN_DROPOUT), tf.float32)[:, None]
         return Columns(self.narrow(mode.drop(mixed, _DROPOUT)))
 
-    def named_weights(self) -> dict[str, Any]:
-        own = {"scale": self.scale, "mix": self.mix, **self.narrow.named_weights()}
+    def declared_weights(self) -> dict[str, Weight]:
+        own = {"scale": Weight(self.scale), "mix": Weight(self.mix), **self.narrow.declared_weights()}
         return {f"transformer/{name}": weight for name, weight in own.items()}

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from chaintag.model.neural.features.vocabulary import Spelled
 from chaintag.model.neural.kernels.mode import Mode
+from chaintag.model.neural.layers.weights import Weight
 
 
 class Columns(NamedTuple):
@@ -31,6 +32,6 @@ class WordFeature(keras.layers.Layer):
     def call(self, encoded: Any, mode: Mode) -> Columns:
         raise NotImplementedError
 
-    def named_weights(self) -> dict[str, Any]:
+    def declared_weights(self) -> dict[str, Weight]:
         """Its trained weights, under the names that a model folder has for them."""
         return {}

@@ -11,7 +11,7 @@ from chaintag.model.neural.features.feature import WordFeature
 from chaintag.model.neural.features.vocabulary import Spelled
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.dense import Linear
-from chaintag.model.neural.layers.naming import named_weights_of
+from chaintag.model.neural.layers.weights import Weight, weights_of
 
 
 class Words(NamedTuple):
@@ -70,6 +70,6 @@ class WordRepresentation(keras.layers.Layer):
             table = self.projection(table)
         return table, tf.range(tf.size(words.of_token)) if by_token else words.of_token
 
-    def named_weights(self) -> dict[str, Any]:
-        weights = {name: weight for each in self.features for name, weight in each.named_weights().items()}
-        return weights | named_weights_of(projection=self.projection)
+    def declared_weights(self) -> dict[str, Weight]:
+        weights = {name: weight for each in self.features for name, weight in each.declared_weights().items()}
+        return weights | weights_of(projection=self.projection)

@@ -8,7 +8,7 @@ from chaintag.model.neural.features.feature import Columns, WordFeature
 from chaintag.model.neural.features.vocabulary import Spelled
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.characters import CharacterLayer
-from chaintag.model.neural.layers.naming import named_weights_of
+from chaintag.model.neural.layers.weights import Weight, weights_of
 from chaintag.model.neural.settings import Architecture
 
 
@@ -25,5 +25,5 @@ class Characters(WordFeature):
     def call(self, encoded: tuple[tf.Tensor, tf.Tensor], mode: Mode) -> Columns:
         return Columns(self.reader(*encoded, mode=mode))
 
-    def named_weights(self) -> dict[str, Any]:
-        return named_weights_of(characters=self.reader)
+    def declared_weights(self) -> dict[str, Weight]:
+        return weights_of(characters=self.reader)

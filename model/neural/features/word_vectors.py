@@ -10,6 +10,7 @@ import tensorflow as tf
 from chaintag.model.neural.features.feature import Columns, WordFeature
 from chaintag.model.neural.features.vocabulary import Spelled
 from chaintag.model.neural.kernels.mode import Mode
+from chaintag.model.neural.layers.weights import Weight
 
 
 class FrozenVectors(WordFeature):
@@ -66,8 +67,8 @@ class LearnedVectors(WordFeature):
             ids = tf.where(mode.chance(tf.size(ids), tf.gather(self._forgetting, ids)), 0, ids)
         return Columns(gather_rows(self.table, ids))
 
-    def named_weights(self) -> dict[str, Any]:
-        return {"learned/table": self.table}
+    def declared_weights(self) -> dict[str, Weight]:
+        return {"learned/table": Weight(self.table, lexicon="learned", is_sparse=True)}
 
 
 class TunedVectors(WordFeature):
@@ -90,8 +91,8 @@ class TunedVectors(WordFeature):
         flags = tf.concat([each.flags for each in frozen], 1) if self.flag_count else None
         return Columns(tf.concat([each.values for each in frozen], 1) + changes.values, flags)
 
-    def named_weights(self) -> dict[str, Any]:
-        return self.parts[-1].named_weights()
+    def declared_weights(self) -> dict[str, Weight]:
+        return self.parts[-1].declared_weights()
 
 
 def gather_rows(table: Any, ids: tf.Tensor) -> tf.Tensor:

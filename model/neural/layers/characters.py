@@ -9,6 +9,7 @@ from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.dense import Linear
 from chaintag.model.neural.layers.recurrent import Recurrent
+from chaintag.model.neural.layers.weights import Weight
 
 
 class CharacterLayer(keras.layers.TimeDistributed):
@@ -41,8 +42,8 @@ class CharacterLayer(keras.layers.TimeDistributed):
             tf.convert_to_tensor(self.table), characters, sequences=Sequences(lengths), mode=mode
         )
 
-    def named_weights(self) -> dict[str, Any]:
-        return {"table": self.table, **self.layer.named_weights()}
+    def declared_weights(self) -> dict[str, Weight]:
+        return {"table": Weight(self.table, lexicon="characters"), **self.layer.declared_weights()}
 
 
 class Convolution(keras.layers.Layer):
@@ -63,5 +64,5 @@ class Convolution(keras.layers.Layer):
         responses = tf.add_n([tf.gather(parts, each) for each in (before, rows + 1, after + 2)])
         return tf.tanh(tf.math.unsorted_segment_max(responses, sequences.owner, sequences.count))
 
-    def named_weights(self) -> dict[str, Any]:
-        return self.filters.named_weights()
+    def declared_weights(self) -> dict[str, Weight]:
+        return self.filters.declared_weights()

@@ -1,4 +1,4 @@
-"""A dense layer that keeps the number of matrix shapes small."""
+"""Dense layers that keep the number of matrix shapes small."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from chaintag.model.neural.kernels.mode import with_round_rows
+from chaintag.model.neural.layers.weights import Weight
 
 
 class Linear(keras.layers.Dense):
@@ -20,5 +21,15 @@ class Linear(keras.layers.Dense):
             : tf.shape(inputs)[0]
         ]
 
-    def named_weights(self) -> dict[str, Any]:
-        return {"kernel": self.kernel, "bias": self.bias}
+    def declared_weights(self) -> dict[str, Weight]:
+        return {"kernel": Weight(self.kernel), "bias": Weight(self.bias)}
+
+
+class TagScores(Linear):
+    """The output layer, with a score for each tag. A tag that is added later starts as unlikely."""
+
+    def declared_weights(self) -> dict[str, Weight]:
+        return {
+            "kernel": Weight(self.kernel, tag_axes=(1,), is_tied=True),
+            "bias": Weight(self.bias, tag_axes=(0,), new_tag_value=-2.0),
+        }

@@ -8,7 +8,7 @@ import tensorflow as tf
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.dense import Linear
-from chaintag.model.neural.layers.naming import named_weights_of
+from chaintag.model.neural.layers.weights import Weight, weights_of
 
 _NO_EVIDENCE = 0.5  # the weight of a zero vector in a word's mean, so that few mentions count for less
 
@@ -52,8 +52,11 @@ class DocumentContext(keras.layers.Layer):
         )
         return from_last + own + from_next
 
-    def named_weights(self) -> dict[str, Any]:
-        return named_weights_of(summary=self.summary, mixer=self.mixer, scores=self.scores)
+    def declared_weights(self) -> dict[str, Weight]:
+        return weights_of(summary=self.summary, mixer=self.mixer) | {
+            "scores/kernel": Weight(self.scores.kernel, tag_axes=(1,), entries_per_tag=3),
+            "scores/bias": Weight(self.scores.bias, tag_axes=(0,), entries_per_tag=3),
+        }
 
 
 def _sums_shared(values: tf.Tensor, groups: tf.Tensor, count: tf.Tensor) -> tf.Tensor:

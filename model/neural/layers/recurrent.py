@@ -8,6 +8,7 @@ import tensorflow as tf
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Packing, Sequences
 from chaintag.model.neural.kernels.recurrence import Weights, run_lstm, run_lstm_padded, run_rnn, train_lstm
+from chaintag.model.neural.layers.weights import Weight
 from chaintag.model.neural.private_apis import layers_within
 
 
@@ -85,9 +86,9 @@ class Recurrent(keras.layers.Layer):
             for cell in self._cells()
         ]
 
-    def named_weights(self) -> dict[str, Any]:
+    def declared_weights(self) -> dict[str, Weight]:
         return {
-            f"{direction}/{name}": getattr(cell, name)
+            f"{direction}/{name}": Weight(getattr(cell, name))
             for direction, cell in zip(("forward", "backward"), self._cells(), strict=False)
             for name in Weights._fields
         }

@@ -42,7 +42,7 @@ class Epochs(keras.callbacks.Callback):
         super().__init__()
         self._job, self._recipe, self._steps = job, recipe, steps
         self._trainer, self._exported, self._dev_score = trainer, exported, dev_score
-        self._live = trainer.objective.weights
+        self._live = {name: weight.variable for name, weight in trainer.objective.weights.items()}
         self._bar: tqdm | None = None
         self._has_traced = False
         # A student ends on the gold data, which a lucky dev score of an earlier epoch would undo.

@@ -17,8 +17,6 @@ from chaintag.model.neural.spec import ModelSpec
 
 log = logging.getLogger(__name__)
 
-_TAG_COLUMNS = ("scores/kernel", "scores/bias", "document/scores/kernel", "document/scores/bias")
-
 
 def plan_lexicons(
     words: Sequence[str],
@@ -54,21 +52,20 @@ def plan_lexicons(
 
 def inherit(network: Network, spec: ModelSpec, old: GraphModel, keeps_tags: bool = True) -> None:
     """Copy the old weights in. New words and characters start as the unknown one, new tags as unlikely."""
-    for name, weight in network.named_weights().items():
-        is_about_tags = name in _TAG_COLUMNS or name.startswith("decoder/")
-        if is_about_tags and not keeps_tags:
+    for name, weight in network.declared_weights().items():
+        if weight.tag_axes and not keeps_tags:
             continue
         values = old.graph.arrays[name].numpy()
-        if name in ("learned/table", "characters/table"):
-            lexicon = name.partition("/")[0]
-            keys, old_keys = spec.vocabulary.keys[lexicon].numpy()[:-1], _keys(old, lexicon)
-            values = values[
-                np.append(0, np.where(np.isin(keys, old_keys), np.searchsorted(old_keys, keys) + 1, 0))
+        if weight.lexicon is not None:
+            keys, old_keys = spec.vocabulary.keys[weight.lexicon].numpy()[:-1], _keys(old, weight.lexicon)
+            old_ids = np.where(np.isin(keys, old_keys), np.searchsorted(old_keys, keys) + 1, 0)
+            values = values[np.append(0, old_ids)]
+        elif weight.tag_axes:
+            growth = [
+                (0, new - known) for new, known in zip(weight.variable.shape, values.shape, strict=True)
             ]
-        elif is_about_tags:
-            growth = [(0, new - known) for new, known in zip(weight.shape, values.shape, strict=True)]
-            values = np.pad(values, growth, constant_values=-2.0 if name == "scores/bias" else 0.0)
-        weight.assign(values)
+            values = np.pad(values, growth, constant_values=weight.new_tag_value)
+        weight.variable.assign(values)
 
 
 def _merged(tables: Arrays, old: GraphModel) -> Arrays:

@@ -17,6 +17,7 @@ from chaintag.model.evaluation.scores import score_corpus
 from chaintag.model.neural.encoder_model import EncoderModel
 from chaintag.model.neural.export import build_graph
 from chaintag.model.neural.graph_model import GraphModel
+from chaintag.model.neural.layers.weights import backing_variable
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.private_apis import keras_seed_source
 from chaintag.model.neural.settings import Platform, part
@@ -67,7 +68,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
     def dev_score() -> float:
         return _agreed(score_corpus(tagger, job.dev).main, placement)
 
-    epochs = Epochs(job, recipe, steps, trainer, exported.named_weights(), dev_score)
+    epochs = Epochs(job, recipe, steps, trainer, exported.named_variables(), dev_score)
     tagger.info.history = epochs.history
     epochs.resume()
     log.info("Training on %s: up to %s.", placement, counted(recipe.epochs, "epoch"))
@@ -89,7 +90,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
         log.info("Keeping the weights of epoch %d.", epochs.best_epoch)
         if recipe.raise_recall and job.train.has_entities and can_choose_on(job.dev):
             best = epochs.history[epochs.best_epoch - 1]["dev_score"]
-            raise_recall(exported.named_weights()["scores/bias"], spec.tags, best, dev_score)
+            raise_recall(backing_variable(exported.scores.bias), spec.tags, best, dev_score)
     except KeyboardInterrupt:
         if not epochs.history:
             raise

@@ -11,6 +11,7 @@ from chaintag.model.neural.crf import local_log_likelihood
 from chaintag.model.neural.features.representation import Words
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
+from chaintag.model.neural.layers.weights import Weight
 from chaintag.model.neural.network import ForwardPass, Network
 from chaintag.model.neural.private_apis import BuiltModel
 from chaintag.model.neural.settings import Recipe
@@ -52,8 +53,10 @@ class Objective:
     keras_rnn: bool
 
     @property
-    def weights(self) -> dict[str, tf.Variable]:
-        return {name: each for name, each in self.network.named_weights().items() if each.trainable}
+    def weights(self) -> dict[str, Weight]:
+        return {
+            name: each for name, each in self.network.declared_weights().items() if each.variable.trainable
+        }
 
     def forward(self, example: Example) -> ForwardPass:
         mode = Mode(example.seed, self.recipe, self.dtype, self.keras_rnn)
@@ -76,10 +79,10 @@ class Objective:
         """Summed over all replicas."""
         with tf.GradientTape() as tape:
             loss = self.loss(example)
-        gradients = tape.gradient(loss, self.weights)
-        # Only a word table gains from a sparse gradient.
+        weights = self.weights
+        gradients = tape.gradient(loss, {name: each.variable for name, each in weights.items()})
         gradients = {
-            name: each if name == "learned/table" else tf.convert_to_tensor(each)
+            name: each if weights[name].is_sparse else tf.convert_to_tensor(each)
             for name, each in gradients.items()
         }
         if tf.distribute.has_strategy():
