@@ -7,22 +7,30 @@ POSITIONS = 40  # few, so that ordinary documents need several passages
 
 
 def tiny_encoder(folder, family="bert", labels=None, seed=0):
-    """Saves one in `folder`. Its pieces are single characters. With `labels`, it is a token classifier."""
+    """Saves one in `folder`. Its subwords are single characters. With `labels`, it is a token classifier."""
     import torch
     import transformers
     from tokenizers.pre_tokenizers import ByteLevel
 
     if family == "bert":
         characters = string.ascii_letters + string.digits + string.punctuation
-        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *(f"##{c}" for c in characters)]
-        tokenizer = transformers.BertTokenizer(vocab=_numbered(pieces), do_lower_case=False)
+        subwords = [
+            "[PAD]",
+            "[UNK]",
+            "[CLS]",
+            "[SEP]",
+            "[MASK]",
+            *characters,
+            *(f"##{c}" for c in characters),
+        ]
+        tokenizer = transformers.BertTokenizer(vocab=_numbered(subwords), do_lower_case=False)
     else:
-        pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
-        tokenizer = transformers.RobertaTokenizer(vocab=_numbered(pieces), merges=[])
+        subwords = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
+        tokenizer = transformers.RobertaTokenizer(vocab=_numbered(subwords), merges=[])
     head = {"id2label": dict(enumerate(labels)), "label2id": _numbered(labels)} if labels else {}
     config = transformers.AutoConfig.for_model(
         family,
-        vocab_size=len(pieces),
+        vocab_size=len(subwords),
         max_position_embeddings=POSITIONS,
         initializer_range=0.5,
         **SIZES,

@@ -13,7 +13,7 @@ from chaintag.model.neural.crf_ops import FORBIDDEN
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.weights import Weight
 
-_SAFE_DOUBT = 0.49  # a half, less room for rounding
+_MAX_ERROR_MASS = 0.49  # a half, less room for rounding
 
 
 @keras.saving.register_keras_serializable(package="chaintag")
@@ -115,12 +115,14 @@ class CRF(keras.layers.Layer):
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """`decode` and `marginals`, in less time than the two take.
 
-        If the doubts about each token's likeliest tag add up to less than a half, the path of those
-        tags has more than half of the probability. It is then the best, and needs no search.
+        If the error probabilities of the tokens' likeliest tags sum to less than a half, the path of those
+        tags has more than half of the probability (the union bound). It is then the best: Viterbi is skipped.
         """
         marginals = self.marginals(scores, lengths, temperature)
         likeliest = tf.argmax(marginals, 2, tf.int32)
-        is_sure = tf.reduce_sum(tf.reduce_sum(marginals, 2) - tf.reduce_max(marginals, 2), 1) < _SAFE_DOUBT
+        is_sure = (
+            tf.reduce_sum(tf.reduce_sum(marginals, 2) - tf.reduce_max(marginals, 2), 1) < _MAX_ERROR_MASS
+        )
 
         def search() -> tf.Tensor:
             unsure = tf.where(is_sure, 0, _lengths(scores, lengths))

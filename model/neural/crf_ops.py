@@ -72,14 +72,16 @@ def flat_sequence_score(
 def flat_log_norm(scores: tf.Tensor, transitions: tf.Tensor, sequences: Sequences) -> tf.Tensor:
     @tf.custom_gradient
     def log_norm(scores: tf.Tensor, transitions: tf.Tensor) -> tuple[tf.Tensor, Any]:
-        chain = _Chain(scores, transitions, sequences)
-        through = chain.up_to + chain.after  # [tokens, tags]: all paths through this tag here
+        chain = _ForwardBackward(scores, transitions, sequences)
+        through = chain.log_alpha + chain.log_beta  # [tokens, tags]: all paths through this tag here
         log_z = tf.reduce_logsumexp(through, 1, keepdims=True)  # the same at each token of a sequence
 
         def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            weight = tf.gather(tf.cast(upstream, tf.float64), sequences.owner)[:, None]
-            of_scores = weight * tf.exp(through - log_z)
-            return tf.cast(of_scores, tf.float32), tf.cast(chain.pair_counts(log_z, weight), tf.float32)
+            weight = tf.gather(tf.cast(upstream, tf.float64), sequences.segment_ids)[:, None]
+            score_gradients = weight * tf.exp(through - log_z)
+            return tf.cast(score_gradients, tf.float32), tf.cast(
+                chain.expected_transitions(log_z, weight), tf.float32
+            )
 
         once = tf.where(sequences.time > 0, tf.constant(0, tf.float64), log_z[:, 0])
         return tf.cast(sequences.sum(once), tf.float32), gradient
@@ -88,8 +90,8 @@ def flat_log_norm(scores: tf.Tensor, transitions: tf.Tensor, sequences: Sequence
 
 
 def flat_marginals(scores: tf.Tensor, transitions: tf.Tensor, sequences: Sequences) -> tf.Tensor:
-    chain = _Chain(scores, transitions, sequences)
-    return tf.cast(tf.nn.softmax(chain.up_to + chain.after), tf.float32)
+    chain = _ForwardBackward(scores, transitions, sequences)
+    return tf.cast(tf.nn.softmax(chain.log_alpha + chain.log_beta), tf.float32)
 
 
 def flat_decode(
@@ -98,7 +100,7 @@ def flat_decode(
     packing, size = Packing(sequences), scores.shape[1]
     outgoing, incoming = tf.expand_dims(transitions, 0), tf.transpose(transitions)
 
-    # An argmax over all pairs is slow, so only maxima are kept, and the way back finds its own pointers.
+    # An argmax over all pairs is slow, so only maxima are kept, and backtracking recomputes the backpointers.
     def forward(state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
         best = state[0] + inputs[0]
         return [tf.reduce_max(tf.expand_dims(best, 2) + outgoing, 1)], [best]
@@ -121,7 +123,7 @@ def _flat(inputs: Any, transitions: Any, lengths: Any) -> tuple[tf.Tensor, tf.Te
     return sequences.flatten(tf.cast(inputs, tf.float32)), tf.cast(transitions, tf.float32), sequences
 
 
-class _Chain:
+class _ForwardBackward:
     """The forward-backward algorithm, in float64 logarithms.
 
     With moderate scores, a step is a matrix product with exp(transitions). Larger ones would
@@ -147,15 +149,15 @@ class _Chain:
             return [messages.concat() for messages in packing.scan(step, packed, specs, specs)]
 
         swept = tf.cond(self._moderate, lambda: sweeps(_by_matmul), lambda: sweeps(_by_pairs))
-        before, self.after = map(tf.gather, swept, slots)
-        self.up_to = before + self._scores  # [tokens, tags]; `after` leaves out the token's own score
+        before, self.log_beta = map(tf.gather, swept, slots)
+        self.log_alpha = before + self._scores  # [tokens, tags]; `log_beta` leaves out the token's own score
 
-    def pair_counts(self, log_z: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
+    def expected_transitions(self, log_z: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
         """The weighted sum, over tokens, of the probability of each `[previous, next]` that ends there."""
-        previous = tf.roll(self.up_to, 1, 0)
+        previous = tf.roll(self.log_alpha, 1, 0)
         shift = tf.reduce_max(previous, 1, keepdims=True)
         previous -= shift
-        onward = self._scores + self.after + shift - log_z
+        onward = self._scores + self.log_beta + shift - log_z
         onward = tf.where(self._sequences.time[:, None] > 0, onward, tf.constant(FORBIDDEN, tf.float64))
 
         def by_matmul() -> tf.Tensor:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
     from chaintag.model.core.info import ModelInfo
     from chaintag.model.core.job import TrainingJob
-    from chaintag.model.neural.graph_model import GraphModel
+    from chaintag.model.neural.saved_model.graph_model import GraphModel
 
 
 ABILITIES = Abilities(vectors=True, tensorboard=True, mixes_pseudo_labels=True)
@@ -35,7 +35,7 @@ def resolve_settings(
 
 def train(job: TrainingJob) -> ChainModel:
     start_keras()
-    from chaintag.model.neural.plain_paths import plain_place
+    from chaintag.model.neural.saved_model.plain_paths import plain_place
     from chaintag.model.neural.training.loop import train_network
 
     if job.checkpoints is not None:
@@ -53,10 +53,10 @@ def load(folder: Path, info: ModelInfo) -> ChainModel:
 
 def load_saved_model(folder: Path, info: ModelInfo) -> GraphModel:
     start_tensorflow()
-    from chaintag.model.neural.graph_model import GraphModel
+    from chaintag.model.neural.saved_model.graph_model import GraphModel
 
     if info.settings["transformer"]:
-        from chaintag.model.neural.encoder_model import EncoderModel
+        from chaintag.model.neural.saved_model.encoder_model import EncoderModel
 
         model: GraphModel = EncoderModel.load(folder, info)
     else:
@@ -66,7 +66,7 @@ def load_saved_model(folder: Path, info: ModelInfo) -> GraphModel:
 
 
 def with_weights(model: ChainModel) -> ChainModel:
-    """The model as training can go on from it: only the SavedModel has the weights by name."""
+    """The model in the form that fine-tuning needs: only the SavedModel has the weights by name."""
     from chaintag.model.onnx.onnx_model import OnnxModel
 
     if not isinstance(model, OnnxModel):
@@ -74,7 +74,7 @@ def with_weights(model: ChainModel) -> ChainModel:
     assert isinstance(model.source, Path)
     if not (model.source.parent / "saved_model.pb").exists():
         raise ChaintagError(
-            f"{model.source.parent} has no SavedModel. To train on, give the folder that training wrote."
+            f"{model.source.parent} has no SavedModel. To fine-tune it, give the folder that training wrote."
         )
     saved = load_saved_model(model.source.parent, model.info)
     saved.seen = model.seen

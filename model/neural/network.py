@@ -8,7 +8,7 @@ import tensorflow as tf
 from chaintag.data_utils.schemes import legal_transitions
 from chaintag.model.neural.crf import CRF, LocalSoftmax
 from chaintag.model.neural.features.representation import WordRepresentation, Words
-from chaintag.model.neural.features.vocabulary import Spelled
+from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.dense import TagScores
@@ -31,7 +31,9 @@ class Network(keras.layers.Layer):
         self.vocabulary = spec.vocabulary
         sizes, tags = spec.architecture, len(spec.tags)
         self.words = WordRepresentation(spec.features(), sizes.projection)
-        self.given_specs = [each.given_spec for each in self.words.features if each.given_spec is not None]
+        self.precomputed_specs = [
+            each.precomputed_spec for each in self.words.features if each.precomputed_spec is not None
+        ]
         self.encoder = Recurrent(sizes.encoder, self.words.size, sizes.units, return_sequences=True)
         self.scores = TagScores(self.encoder.size, tags)
         self.document = (
@@ -42,9 +44,9 @@ class Network(keras.layers.Layer):
         self.decoder.build((None, None, tags))
         self.built = True
 
-    def encode(self, tokens: tf.Tensor, sentences: Sequences, *given: tf.Tensor) -> Words:
+    def encode(self, tokens: tf.Tensor, sentences: Sequences, *precomputed: tf.Tensor) -> Words:
         """Flat strings as the numbers that `call` takes. It reads no weight, so `tf.data` can run it."""
-        return self.words.encode(Spelled(tokens, sentences, self.vocabulary), given)
+        return self.words.encode(TokenBatch(tokens, sentences, self.vocabulary), precomputed)
 
     def call(self, words: Words, sentences: Sequences, documents: tf.Tensor, mode: Mode) -> ForwardPass:
         """`documents` numbers each sentence's own, from 0."""
@@ -54,7 +56,7 @@ class Network(keras.layers.Layer):
         # 2. Context: the BiLSTM over the sentence.
         frozen = self.words.frozen_columns
         outputs = self.encoder(table, rows, sequences=sentences, mode=mode, frozen_columns=frozen)
-        outputs = mode.drop(outputs, mode.recipe.dropout)
+        outputs = mode.dropout(outputs, mode.recipe.dropout)
 
         # 3. Decoding starts from a score for each tag, which the rest of the document may correct.
         scores = self.scores(outputs)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from chaintag.model.neural.features.casing import Casing
-from chaintag.model.neural.features.contextual import TransformerLayers
 from chaintag.model.neural.features.feature import WordFeature
-from chaintag.model.neural.features.listed_phrases import LIST_PREFIX, ListedPhrases
+from chaintag.model.neural.features.scalar_mix import ScalarMix
 from chaintag.model.neural.features.vocabulary import Vocabulary
 from chaintag.model.neural.features.word_characters import Characters
-from chaintag.model.neural.features.word_vectors import FrozenVectors, LearnedVectors, TunedVectors
+from chaintag.model.neural.features.word_lists import LIST_PREFIX, WordList
+from chaintag.model.neural.features.word_vectors import FineTunedVectors, FrozenVectors, LearnedVectors
 from chaintag.model.neural.settings import Architecture
 
 
@@ -25,14 +25,14 @@ class ModelSpec(NamedTuple):
     tags: list[str]
     scheme: str
     crf_ops: str
-    transformer_scale: np.ndarray | None = None
+    transformer_statistics: np.ndarray | None = None  # see `ScalarMix`
 
     def features(self) -> list[WordFeature]:
         """The parts of the word representation. Saved weights rely on their order: add at the end."""
         sizes = self.architecture
         features: list[WordFeature] = [Casing()] if sizes.casing else []
         if sizes.word_vectors == "trained":
-            features.append(TunedVectors(self.frozen, self.word_counts))
+            features.append(FineTunedVectors(self.frozen, self.word_counts))
         else:
             features += self.frozen
         if sizes.word_vectors in ("learned", "both"):
@@ -40,8 +40,8 @@ class ModelSpec(NamedTuple):
         if sizes.chars != "none":
             features.append(Characters(sizes, self.vocabulary.size("characters")))
         features += map(
-            ListedPhrases, sorted(name for name in self.vocabulary.keys if name.startswith(LIST_PREFIX))
+            WordList, sorted(name for name in self.vocabulary.keys if name.startswith(LIST_PREFIX))
         )
-        if self.transformer_scale is not None:
-            features.append(TransformerLayers(self.transformer_scale))
+        if self.transformer_statistics is not None:
+            features.append(ScalarMix(self.transformer_statistics))
         return features

@@ -20,14 +20,14 @@ class Sequences:
         self.items = up_to(self.total)
         # The number of sequences that end at or before each item.
         endings = sums(zeros(self.count, np.int64, 1), self.ends, self.total + 1)
-        self.owner = op.CumSum(endings.part(0, -1), 0)
-        self.time = self.items - self.starts.at(self.owner)
-        self.remaining = (self.ends - 1).at(self.owner) - self.items
+        self.segment_ids = op.CumSum(endings.part(0, -1), 0)
+        self.time = self.items - self.starts.at(self.segment_ids)
+        self.remaining = (self.ends - 1).at(self.segment_ids) - self.items
         self.is_alone = self.count.equals(1)
         self.is_first, self.is_last = self.time.equals(0), self.remaining.equals(0)
 
     def sum(self, flat: Tensor) -> Tensor:
-        return sums(flat, self.owner, self.count)
+        return sums(flat, self.segment_ids, self.count)
 
 
 class Group:

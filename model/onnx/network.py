@@ -14,9 +14,9 @@ from chaintag.model.onnx.builder import Tensor, build, constant, nodes, op
 from chaintag.model.onnx.crf import decode
 from chaintag.model.onnx.layers import document_context, sentence_scores
 from chaintag.model.onnx.layout import Sequences
-from chaintag.model.onnx.parts import Parts
 from chaintag.model.onnx.representation import word_representation
 from chaintag.model.onnx.spelling import Spellings
+from chaintag.model.onnx.trained_network import TrainedNetwork
 
 _INPUTS: dict[str, str | int] = {
     "code_points": "characters",
@@ -28,13 +28,17 @@ _INPUTS: dict[str, str | int] = {
 _RULE = "Give one token or more, none empty. Each list of lengths adds up to the size of the one before"
 
 
-def write_onnx(parts: Parts, path: Path) -> None:
+def write_onnx(trained: TrainedNetwork, path: Path) -> None:
     checksum = 0
-    for array in parts.arrays.values():
+    for array in trained.arrays.values():
         checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
-    metadata = {"state_tags": parts.state_tags, "temperature": parts.temperature, "weights_crc32": checksum}
+    metadata = {
+        "state_tags": trained.state_tags,
+        "temperature": trained.temperature,
+        "weights_crc32": checksum,
+    }
     model = build(
-        partial(network, parts), _INPUTS, {name: json.dumps(each) for name, each in metadata.items()}
+        partial(network, trained), _INPUTS, {name: json.dumps(each) for name, each in metadata.items()}
     )
     path.write_bytes(serialized(model))
 
@@ -43,33 +47,33 @@ def serialized(model: ir.Model) -> bytes:
     return ir.serde.serialize_model(model).SerializeToString()
 
 
-def network(parts: Parts, *inputs: Tensor) -> dict[str, tuple[Tensor, list[Any]]]:
+def network(trained: TrainedNetwork, *inputs: Tensor) -> dict[str, tuple[Tensor, list[Any]]]:
     points, token_lengths, sentence_lengths, document_lengths = _checked(
         [each.cast(np.int64) for each in inputs[:4]]
     )
     sentences = Sequences(sentence_lengths)
 
     # 1. Word representation.
-    spelled = Spellings(points, token_lengths)
-    table, rows = word_representation(parts, spelled, sentences)
+    spellings = Spellings(points, token_lengths)
+    table, rows = word_representation(trained, spellings, sentences)
 
     # 2. Context: the sentence, and then the rest of the document.
-    scores, *summaries = sentence_scores(parts, table, rows, sentences)
+    scores, *summaries = sentence_scores(trained, table, rows, sentences)
     if summaries:
-        same_word = nodes("Unique", spelled.lower, dtypes=[np.int64] * 3)[2].at(spelled.of_token)
+        same_word = nodes("Unique", spellings.lower, dtypes=[np.int64] * 3)[2].at(spellings.of_token)
         windows = partial(_windows, sentences, document_lengths)
-        scores += document_context(parts, summaries[0], summaries[1], same_word, windows, sentences)
+        scores += document_context(trained, summaries[0], summaries[1], same_word, windows, sentences)
 
     # 3. Decoding.
-    decoded, size = decode(parts, scores, sentences, inputs[4].cast(np.bool_)), len(parts.state_tags)
+    decoded, size = decode(trained, scores, sentences, inputs[4].cast(np.bool_)), len(trained.state_tags)
     return {
-        "tags": (constant(parts.state_tags)[decoded.states], ["tokens"]),
+        "tags": (constant(trained.state_tags)[decoded.states], ["tokens"]),
         "confidence": (decoded.confidence, ["tokens or 0"]),
         "entity_confidence": (decoded.entity_confidence, ["tokens or 0"]),
         "states": (decoded.states.cast(np.int32), ["tokens"]),
         "marginals": (decoded.marginals, ["tokens or 0", size]),
         "scores": (scores, ["tokens", size]),
-        "transitions": (constant(parts.transitions), [size + 1, size + 1]),
+        "transitions": (constant(trained.transitions), [size + 1, size + 1]),
     }
 
 
@@ -84,7 +88,7 @@ def _checked(inputs: list[Tensor]) -> list[Tensor]:
 
 
 def _windows(sentences: Sequences, document_lengths: Tensor) -> Tensor:
-    """A rising number for each sentence's window, by the rule of `model.windows`."""
+    """A rising number for each sentence's window, by the rule of `model.core.windows`."""
     documents = Sequences(document_lengths)
     first = sentences.starts[documents.items - documents.time]
-    return documents.owner + first // WINDOW_TOKENS + (sentences.starts - first) // WINDOW_TOKENS
+    return documents.segment_ids + first // WINDOW_TOKENS + (sentences.starts - first) // WINDOW_TOKENS

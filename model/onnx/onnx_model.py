@@ -80,14 +80,14 @@ class OnnxModel(ConfidentModel):
         return Transitions(self._run([[["."]]], "transitions")[0])
 
     def _run(self, documents: Sequence[Document], *outputs: str) -> Sequence[np.ndarray]:
-        return parallel_map(partial(self._run_share, outputs), documents, self.threads)
+        return parallel_map(partial(self._run_shard, outputs), documents, self.threads)
 
-    def _run_share(self, outputs: Sequence[str], documents: Sequence[Document]) -> list[np.ndarray]:
+    def _run_shard(self, outputs: Sequence[str], documents: Sequence[Document]) -> list[np.ndarray]:
         with_confidence = "confidence" in outputs or "marginals" in outputs
-        parts: Iterable[Sequence[Document]] = [documents]
+        batches: Iterable[Sequence[Document]] = [documents]
         if len(self._state_tags) * BATCH_TOKENS > _SCORES_AT_ONCE:
-            parts = window_batches(documents, _SCORES_AT_ONCE // len(self._state_tags))
-        first, *rest = (self._session.run(outputs, onnx_inputs(part, with_confidence)) for part in parts)
+            batches = window_batches(documents, _SCORES_AT_ONCE // len(self._state_tags))
+        first, *rest = (self._session.run(outputs, onnx_inputs(batch, with_confidence)) for batch in batches)
         return list(map(np.concatenate, zip(first, *rest, strict=True))) if rest else first
 
     def _contents(self) -> bytes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from chaintag.model.onnx.builder import Tensor, cond, constant, nodes, op, scan, zeros
 from chaintag.model.onnx.layout import Group, up_to
-from chaintag.model.onnx.parts import Parts
+from chaintag.model.onnx.trained_network import TrainedNetwork
 
 _MANY_ITEMS = 2048  # of a batch, in which rows then repeat enough to project them beforehand
 _MANY_SEQUENCES = 24  # of a group, for which a step's fixed cost no longer counts
@@ -21,13 +21,13 @@ class Recurrent:
     """
 
     def __init__(
-        self, parts: Parts, layer: str, table: Tensor, rows: Tensor, rows_repeat: bool = True
+        self, trained: TrainedNetwork, layer: str, table: Tensor, rows: Tensor, rows_repeat: bool = True
     ) -> None:
         self._table, self._rows = table, rows
         self._weights = [
-            [parts.arrays[f"{layer}/{direction}/{name}"] for name in ("kernel", "recurrent_kernel", "bias")]
+            [trained.arrays[f"{layer}/{direction}/{name}"] for name in ("kernel", "recurrent_kernel", "bias")]
             for direction in ("forward", "backward")
-            if f"{layer}/{direction}/kernel" in parts.arrays
+            if f"{layer}/{direction}/kernel" in trained.arrays
         ]
         self._units, gates = self._weights[0][1].shape
         self._is_lstm, self._projected = gates > self._units, []
@@ -110,9 +110,9 @@ class Recurrent:
 def _lstm_step(
     projected: Tensor, recurrent: np.ndarray, hidden: Tensor, cell: Tensor, rows: Tensor
 ) -> list[Tensor]:
-    sums = op.Gemm(hidden, recurrent, projected[rows])
+    gates = op.Gemm(hidden, recurrent, projected[rows])
     input_gate, forget_gate, candidate, output_gate = nodes(
-        "Split", sums, dtypes=[np.float32] * 4, axis=1, num_outputs=4
+        "Split", gates, dtypes=[np.float32] * 4, axis=1, num_outputs=4
     )
     cell = op.Sigmoid(forget_gate) * cell + op.Sigmoid(input_gate) * op.Tanh(candidate)
     hidden = op.Sigmoid(output_gate) * op.Tanh(cell)

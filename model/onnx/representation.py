@@ -6,32 +6,39 @@ from chaintag.model.onnx.builder import Tensor, constant, op
 from chaintag.model.onnx.layers import character_cnn, character_lstm, linear
 from chaintag.model.onnx.layout import Sequences
 from chaintag.model.onnx.lookups import ids_of
-from chaintag.model.onnx.parts import Parts
 from chaintag.model.onnx.spelling import Spellings, first_known
+from chaintag.model.onnx.trained_network import TrainedNetwork
 
 _SLICE_BYTES = 8_500_000
 
 
-def word_representation(parts: Parts, spelled: Spellings, sentences: Sequences) -> tuple[Tensor, Tensor]:
+def word_representation(
+    trained: TrainedNetwork, spellings: Spellings, sentences: Sequences
+) -> tuple[Tensor, Tensor]:
     """A table, and each token's row in it."""
-    settings = parts.settings
-    vectors = [_frozen_vectors(parts, lexicon, spelled) for lexicon in parts.lexicons("vectors")]
+    settings = trained.settings
+    vectors = [_frozen_vectors(trained, lexicon, spellings) for lexicon in trained.lexicons("vectors")]
     values = [each for each, _ in vectors]
     if settings["word_vectors"] != "frozen":
-        learned = constant(parts.arrays["learned/table"])[ids_of(parts.keys("learned"), spelled.folded)]
+        learned = constant(trained.arrays["learned/table"])[ids_of(trained.keys("learned"), spellings.folded)]
         is_tuned = settings["word_vectors"] == "trained"
         values = [op.Concat(*values, axis=1) + learned] if is_tuned else [*values, learned]
     if settings["chars"] != "none":
         reader = character_lstm if settings["chars"] == "bilstm" else character_cnn
-        values.append(reader(parts, ids_of(parts.keys("characters"), spelled.points), spelled.words))
+        values.append(reader(trained, ids_of(trained.keys("characters"), spellings.points), spellings.words))
     if settings["casing"]:
-        flags = [spelled.has_capital, spelled.is_shouted, spelled.has_digit, *(each for _, each in vectors)]
+        flags = [
+            spellings.has_capital,
+            spellings.is_all_caps,
+            spellings.has_digit,
+            *(each for _, each in vectors),
+        ]
         values.append(op.Concat(*(each.with_axis(1) for each in flags), axis=1).cast(np.float32))
-    table, rows = op.Concat(*values, axis=1), spelled.of_token
+    table, rows = op.Concat(*values, axis=1), spellings.of_token
 
-    listed = [_listed_phrases(parts, lexicon, spelled, sentences) for lexicon in parts.lexicons("list")]
+    listed = [_word_list(trained, lexicon, spellings, sentences) for lexicon in trained.lexicons("list")]
     if settings["projection"]:
-        kernel, bias = parts.linear("projection")
+        kernel, bias = trained.linear("projection")
         of_words = len(kernel) - 3 * len(listed)
         table = linear(table, kernel[:of_words], bias)
         if listed:
@@ -39,25 +46,25 @@ def word_representation(parts: Parts, spelled: Spellings, sentences: Sequences) 
     return (op.Concat(table[rows], *listed, axis=1), sentences.items) if listed else (table, rows)
 
 
-def _frozen_vectors(parts: Parts, lexicon: str, spelled: Spellings) -> tuple[Tensor, Tensor]:
+def _frozen_vectors(trained: TrainedNetwork, lexicon: str, spellings: Spellings) -> tuple[Tensor, Tensor]:
     """Each word's vector, and whether it has none."""
-    ids = first_known(ids_of(parts.keys(lexicon), spelled.forms))
-    table, steps = (parts.arrays[f"{lexicon}/{name}"] for name in ("table", "steps"))
+    ids = first_known(ids_of(trained.keys(lexicon), spellings.forms))
+    table, scales = (trained.arrays[f"{lexicon}/{name}"] for name in ("table", "steps"))
     # In slices, since the runtime holds each constant twice for a moment as it loads the file.
     slices = np.array_split(table, min(1 + table.nbytes // _SLICE_BYTES, table.shape[1]), axis=1)
-    numbers = op.Concat(*(constant(each)[ids] for each in slices), axis=1).cast(np.float32)
-    return numbers * constant(steps)[ids].cast(np.float32), ids.equals(0)
+    quantized = op.Concat(*(constant(each)[ids] for each in slices), axis=1).cast(np.float32)
+    return quantized * constant(scales)[ids].cast(np.float32), ids.equals(0)
 
 
-def _listed_phrases(parts: Parts, lexicon: str, spelled: Spellings, sentences: Sequences) -> Tensor:
+def _word_list(trained: TrainedNetwork, lexicon: str, spellings: Spellings, sentences: Sequences) -> Tensor:
     """`[tokens, 3]`: whether the token starts an entry, is in one, and ends one."""
-    primes, factors, strength = parts.phrases
+    primes, factors, flag_scale = trained.phrases
     later, items = np.arange(len(factors)), sentences.items.with_axis(1)
-    runs = spelled.lower[spelled.of_token][(items + later) % sentences.total]
+    runs = spellings.lower[spellings.of_token][(items + later) % sentences.total]
     high, low = (op.CumSum(runs % prime * factors, 1) % prime for prime in primes)
-    is_entry = ids_of(parts.keys(lexicon), (high * 2**31 + low).reshape(-1)).reshape(-1, len(factors)) > 0
+    is_entry = ids_of(trained.keys(lexicon), (high * 2**31 + low).reshape(-1)).reshape(-1, len(factors)) > 0
     by_length = (is_entry & (sentences.remaining.with_axis(1) >= later)).cast(np.float32)
     reaching = op.CumSum(by_length, 1, reverse=1)
     earlier = (items - later) % sentences.total
     inside, ending = (op.ReduceSum(op.GatherElements(each, earlier), [1]) for each in (reaching, by_length))
-    return op.Concat(reaching.part(0, 1, axis=1), inside, ending, axis=1).at_most(1) * strength
+    return op.Concat(reaching.part(0, 1, axis=1), inside, ending, axis=1).at_most(1) * flag_scale

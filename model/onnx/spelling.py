@@ -36,7 +36,7 @@ class Spellings:
         self.has_capital, has_small, self.has_digit = (
             words.sum(each) > 0 for each in (op.Abs(shift), is_small, is_digit.cast(np.int64))
         )
-        self.is_shouted = self.has_capital & ~has_small
+        self.is_all_caps = self.has_capital & ~has_small
 
         factors = _factors(words.time)
         spellings = (
@@ -46,7 +46,7 @@ class Spellings:
             op.Where(is_digit, ord("0"), lower),
         )
         title, exact, self.lower, self.folded = (_keys(each, words, factors) for each in spellings)
-        first = op.Where(self.is_shouted & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, exact)
+        first = op.Where(self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, exact)
         self.forms = op.Concat(first, exact, self.lower, self.folded, axis=0)  # flat, form after form
 
 
@@ -71,9 +71,13 @@ def _distinct(points: Tensor, tokens: Sequences) -> list[Tensor]:
     keys = _keys(points, tokens, _factors(tokens.time.at_most(MAX_CHARACTERS)))
     # A key holds only a short token whole, so each long one counts as a word of its own.
     same = Runs(op.Where(tokens.lengths > MAX_CHARACTERS, -1 - tokens.starts, keys))
-    firsts = same.order.at(same.starts)
-    words = Sequences(tokens.lengths.at(firsts))
-    return [points.at(tokens.starts.at(firsts).at(words.owner) + words.time), words.lengths, same.of_key]
+    first_tokens = same.order.at(same.starts)
+    words = Sequences(tokens.lengths.at(first_tokens))
+    return [
+        points.at(tokens.starts.at(first_tokens).at(words.segment_ids) + words.time),
+        words.lengths,
+        same.of_key,
+    ]
 
 
 def _decomposed(points: Tensor, words: Sequences) -> tuple[Tensor, Sequences]:
@@ -83,15 +87,15 @@ def _decomposed(points: Tensor, words: Sequences) -> tuple[Tensor, Sequences]:
         op.Where(first < 0, points.with_axis(1), first), pieces.part(1, axis=1), axis=1
     ).reshape(-1)
     places = places_of(pieces >= 0)
-    points, owners = pieces.at(places), words.owner.at(places // 4)
+    points, segment_ids = pieces.at(places), words.segment_ids.at(places // 4)
     classes = _looked_up(lookup.combining_table(), points)
-    ranks = (op.CumSum(classes.equals(0).cast(np.int64), 0) + owners) * 256 + classes
+    ranks = (op.CumSum(classes.equals(0).cast(np.int64), 0) + segment_ids) * 256 + classes
 
     def sort() -> list[Tensor]:
         return [points[nodes("TopK", ranks, ranks.rows(), dtypes=[np.int64] * 2, largest=0)[1]]]
 
     is_disordered = op.Size(op.NonZero(ranks.part(1) < ranks.part(0, -1))) > 0
-    lengths = sums(op.Expand([1], owners.rows()), owners, words.count)
+    lengths = sums(op.Expand([1], segment_ids.rows()), segment_ids, words.count)
     return cond(is_disordered, sort, lambda: [points])[0], Sequences(lengths)
 
 

@@ -1,4 +1,4 @@
-"""A Hugging Face token classifier as a teacher: each word gets the label of its first piece."""
+"""A Hugging Face token classifier as a teacher: each word gets the label of its first subword."""
 
 from __future__ import annotations
 
@@ -49,8 +49,8 @@ class Classifier:
             with torch.inference_mode():
                 rows = model(**inputs).logits.argmax(-1).cpu()
             for row, index in zip(rows, batch, strict=True):
-                firsts = list(accumulate(passages[index].counts[:-1], initial=0))
-                best[index] = reader.own_pieces(row, passages[index])[firsts].tolist()
+                starts = list(accumulate(passages[index].counts[:-1], initial=0))
+                best[index] = reader.subword_outputs(row, passages[index])[starts].tolist()
         tags = split_like((self._tags[number] for number in chain.from_iterable(best)), sentences)
         return [convert(each, "iob2") for each in tags] if self.has_entities else tags
 
@@ -81,7 +81,7 @@ def _labels(name: str) -> list[str]:
         raise ChaintagError(f"The config.json of --teacher {name} is damaged. Copy it again.") from None
     if not is_classifier:
         raise ChaintagError(
-            f"--teacher {name} is no token classifier, so it has no tags to teach. To train a teacher "
+            f"--teacher {name} is no token classifier, so it cannot pseudo-label text. To train a teacher "
             f"on it, give --transformer {name} and --train FILE."
         )
     if all(map(_NAMELESS.fullmatch, labels)):

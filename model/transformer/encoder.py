@@ -1,4 +1,4 @@
-"""A frozen transformer that gives each word the mean of its pieces, at every second layer."""
+"""A frozen transformer that gives each word the mean of its subwords, at every second layer."""
 
 from __future__ import annotations
 
@@ -14,22 +14,22 @@ from chaintag.model.transformer.feature_cache import FeatureCache
 from chaintag.model.transformer.loading import load_pretrained, save_pretrained
 from chaintag.model.transformer.passages import Passage, PassageReader
 
-_HALF_LIMIT = 6e4  # the largest value that float16 holds, about
+_FLOAT16_MAX = 6e4  # the largest value that float16 holds, about
 
 
 class Encoder:
     def __init__(self, name: str | Path) -> None:
-        self._tokenizer, self._whole = load_pretrained(name)
-        config = self._whole.config
-        self._model = self._whole.get_encoder() if config.is_encoder_decoder else self._whole
-        self._reader = PassageReader(self._tokenizer, self._whole)
+        self._tokenizer, self._pretrained = load_pretrained(name)
+        config = self._pretrained.config
+        self._model = self._pretrained.get_encoder() if config.is_encoder_decoder else self._pretrained
+        self._reader = PassageReader(self._tokenizer, self._pretrained)
         depth = config.num_hidden_layers
         self._layers = range(depth % 2, depth + 1, 2)
         self.shape = (len(self._layers), config.hidden_size)  # of one word's features
         self._cache: FeatureCache | None = None
 
-    def keep_features(self) -> None:
-        """From now on, on disk. That is for training: what a loaded model tags leaves no trace."""
+    def enable_cache(self) -> None:
+        """Keep features on disk from now on. Only for training: what a loaded model tags leaves no trace."""
         self._cache = FeatureCache(self.checksum)
 
     @cached_property
@@ -54,7 +54,7 @@ class Encoder:
         return np.concatenate(found)  # type: ignore[arg-type]
 
     def save(self, folder: Path) -> None:
-        save_pretrained(self._tokenizer, self._whole, folder)
+        save_pretrained(self._tokenizer, self._pretrained, folder)
 
     def _computed(self, passages: Sequence[Passage]) -> Iterator[tuple[int, np.ndarray]]:
         import torch
@@ -67,6 +67,6 @@ class Encoder:
             for row, index in zip(layers, batch, strict=True):
                 counts = torch.tensor(passages[index].counts, device=row.device)
                 means = torch.segment_reduce(
-                    self._reader.own_pieces(row, passages[index]), "mean", lengths=counts
+                    self._reader.subword_outputs(row, passages[index]), "mean", lengths=counts
                 )
-                yield index, means.clamp(-_HALF_LIMIT, _HALF_LIMIT).half().cpu().numpy()
+                yield index, means.clamp(-_FLOAT16_MAX, _FLOAT16_MAX).half().cpu().numpy()

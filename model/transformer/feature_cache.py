@@ -1,4 +1,4 @@
-"""An encoder's features on disk, a file for each passage. Those unused for longest make room."""
+"""An encoder's features on disk, a file for each passage. The least recently used are evicted."""
 
 import hashlib
 import io
@@ -42,11 +42,11 @@ class FeatureCache:
         np.save(content := io.BytesIO(), features)
         with suppress(OSError):
             if content.tell() > self._room:
-                self._room = self._make_room()
+                self._room = self._evict()
             if content.tell() <= self._room:
                 self._room -= self._path(passage).write_bytes(content.getbuffer())
 
-    def _make_room(self) -> float:
+    def _evict(self) -> float:
         """Frees a tenth of the limit, so that this is seldom needed. The cache never fills a disk."""
         self._root.mkdir(0o700, parents=True, exist_ok=True)  # the words can be read back from features
         self._folder.mkdir(exist_ok=True)
@@ -61,5 +61,5 @@ class FeatureCache:
         return limit - used
 
     def _path(self, passage: Passage) -> Path:
-        numbers = np.array(passage.pieces + passage.counts, "<i4")
+        numbers = np.array(passage.subwords + passage.counts, "<i4")
         return self._folder / f"{hashlib.sha256(numbers.tobytes()).hexdigest()}.npy"

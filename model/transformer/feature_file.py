@@ -14,7 +14,7 @@ from chaintag.progress import progress_bar
 
 WORDS_AT_ONCE = 2048
 _SAMPLED_WORDS = 30_000  # for the mean and the deviation
-_LEAST_DEVIATION = 0.1  # of a layer's median: some encoders have dimensions that hardly move
+_MIN_DEVIATION = 0.1  # of a layer's median: some encoders have dimensions that hardly move
 
 
 class FeatureFile:
@@ -37,7 +37,7 @@ class FeatureFile:
                 self._file.readinto(part.data)
         return features
 
-    def scale(self) -> np.ndarray:
+    def statistics(self) -> np.ndarray:
         """`[2, layers, size]`: the mean and the standard deviation of each dimension."""
         starts = np.arange(0, self._words, self._words // _SAMPLED_WORDS + 1)
         sums = np.zeros((2, *self.shape))
@@ -46,7 +46,7 @@ class FeatureFile:
             sums += values.sum(0), np.square(values).sum(0)
         mean, square = sums / len(starts)
         deviation = np.sqrt(np.maximum(square - mean**2, 0))
-        floor = np.maximum(_LEAST_DEVIATION * np.median(deviation, 1, keepdims=True), 1e-3)
+        floor = np.maximum(_MIN_DEVIATION * np.median(deviation, 1, keepdims=True), 1e-3)
         return np.stack([mean, np.maximum(deviation, floor)]).astype(np.float32)
 
     def close(self) -> None:

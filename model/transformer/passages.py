@@ -1,4 +1,4 @@
-"""Cuts documents into passages that fit a transformer, and runs them in batches. No word is left out."""
+"""Splits documents into passages that fit a transformer, and runs them in batches. No word is left out."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from chaintag.model.core.chain_model import Document
 if TYPE_CHECKING:
     import torch
 
-MOST_PIECES = 512  # of a passage, with the special ones
-_WORD_PIECES = 32  # a longer word is read by its start
-_BATCH_PIECES = {"cpu": 1024, "cuda": 16_384}
+MAX_SUBWORDS = 512  # of a passage, with the special tokens
+_MAX_WORD_SUBWORDS = 32  # a longer word is truncated
+_BATCH_SUBWORDS = {"cpu": 1024, "cuda": 16_384}
 
 
 class Passage(NamedTuple):
     """Words that the transformer reads together."""
 
-    pieces: list[int]  # without the special ones
-    counts: list[int]  # of each word's pieces, never 0
+    subwords: list[int]  # without the special tokens
+    counts: list[int]  # of each word's subwords, never 0
 
 
 class PassageReader:
@@ -29,26 +29,26 @@ class PassageReader:
         self._tokenizer, self._device = tokenizer, model.device
         marked = tokenizer("a", return_special_tokens_mask=True)
         ids, is_special = marked["input_ids"], marked["special_tokens_mask"]
-        self._opening = ids[: is_special.index(0)]
-        self._closing = ids[len(ids) - is_special[::-1].index(0) :]
+        self._prefix = ids[: is_special.index(0)]
+        self._suffix = ids[len(ids) - is_special[::-1].index(0) :]
         # RoBERTa's first two positions are not for text.
-        positions = getattr(model.config, "max_position_embeddings", MOST_PIECES + 2)
+        positions = getattr(model.config, "max_position_embeddings", MAX_SUBWORDS + 2)
         limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
-        self._room = min(limit, MOST_PIECES) - sum(is_special)
+        self._max_length = min(limit, MAX_SUBWORDS) - sum(is_special)
 
     def passages(self, document: Document) -> list[Passage]:
-        """The document in passages of like size, cut between sentences where one fits."""
-        spelled = self._spelled(list(chain.from_iterable(document)))
-        before = [0, *accumulate(map(len, spelled))]
+        """The document in passages of like size, split between sentences where one fits."""
+        tokenized = self._tokenized(list(chain.from_iterable(document)))
+        before = [0, *accumulate(map(len, tokenized))]
         sentence_ends = set(accumulate(map(len, document)))
         passages, start = [], 0
-        while start < len(spelled):
+        while start < len(tokenized):
             left = before[-1] - before[start]
-            wanted = before[start] + left / -(-left // self._room)
-            ends = range(start + 1, bisect(before, before[start] + self._room))
+            wanted = before[start] + left / -(-left // self._max_length)
+            ends = range(start + 1, bisect(before, before[start] + self._max_length))
             whole = [end for end in ends if end in sentence_ends]
             end = min(whole or ends, key=lambda end: abs(before[end] - wanted))
-            words = spelled[start:end]
+            words = tokenized[start:end]
             passages.append(Passage(list(chain.from_iterable(words)), list(map(len, words))))
             start = end
         return passages
@@ -57,26 +57,26 @@ class PassageReader:
         """The numbers of passages of like length, and the model's inputs for them."""
         import torch
 
-        waiting = sorted(range(len(passages)), key=lambda index: len(passages[index].pieces))
+        waiting = sorted(range(len(passages)), key=lambda index: len(passages[index].subwords))
         while waiting:
-            width = len(self._opening) + len(passages[waiting[-1]].pieces) + len(self._closing)
-            rows = min(max(_BATCH_PIECES[self._device.type] // width, 1), len(waiting))
+            width = len(self._prefix) + len(passages[waiting[-1]].subwords) + len(self._suffix)
+            rows = min(max(_BATCH_SUBWORDS[self._device.type] // width, 1), len(waiting))
             batch = [waiting.pop()]
             # Padding costs as much as text does.
-            while len(batch) < rows and 4 * len(passages[waiting[-1]].pieces) + 40 > 3 * width:
+            while len(batch) < rows and 4 * len(passages[waiting[-1]].subwords) + 40 > 3 * width:
                 batch.append(waiting.pop())
             ids = torch.full((len(batch), width), self._tokenizer.pad_token_id or 0)
             mask = torch.zeros_like(ids)
             for row, index in enumerate(batch):
-                pieces = self._opening + passages[index].pieces + self._closing
-                ids[row, : len(pieces)], mask[row, : len(pieces)] = torch.tensor(pieces), 1
+                subwords = self._prefix + passages[index].subwords + self._suffix
+                ids[row, : len(subwords)], mask[row, : len(subwords)] = torch.tensor(subwords), 1
             yield batch, {"input_ids": ids.to(self._device), "attention_mask": mask.to(self._device)}
 
-    def own_pieces(self, row: torch.Tensor, passage: Passage) -> torch.Tensor:
-        """Of the outputs `[width, ...]` for one passage, those of its words' pieces."""
-        return row[len(self._opening) : len(self._opening) + len(passage.pieces)]
+    def subword_outputs(self, row: torch.Tensor, passage: Passage) -> torch.Tensor:
+        """Of the outputs `[width, ...]` for one passage, those of its words' subwords."""
+        return row[len(self._prefix) : len(self._prefix) + len(passage.subwords)]
 
-    def _spelled(self, words: list[str]) -> list[list[int]]:
+    def _tokenized(self, words: list[str]) -> list[list[int]]:
         distinct = list(dict.fromkeys(words))
         found = self._tokenizer(
             [f" {word}" for word in distinct],  # by the space, a byte-level tokenizer sees a word's start
@@ -85,6 +85,6 @@ class PassageReader:
             return_attention_mask=False,
             verbose=False,
         )["input_ids"]
-        unknown, most = [self._tokenizer.unk_token_id or 0], min(_WORD_PIECES, self._room)
-        pieces = {word: each[:most] or unknown for word, each in zip(distinct, found, strict=True)}
-        return [pieces[word] for word in words]
+        unknown, most = [self._tokenizer.unk_token_id or 0], min(_MAX_WORD_SUBWORDS, self._max_length)
+        subwords = {word: each[:most] or unknown for word, each in zip(distinct, found, strict=True)}
+        return [subwords[word] for word in words]

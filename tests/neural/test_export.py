@@ -17,9 +17,9 @@ from chaintag.cli.main import main
 from chaintag.errors import ChaintagError
 from chaintag.glove.lookup import word_key
 from chaintag.model.core.windows import WINDOW_TOKENS, windows
-from chaintag.model.neural.export import window_ids
 from chaintag.model.neural.family import with_weights
 from chaintag.model.neural.gpu_check import exported_operations
+from chaintag.model.neural.saved_model.export import window_ids
 from tests.neural_setup import ROOT, SAMPLE, python, sample
 
 ALONE = """

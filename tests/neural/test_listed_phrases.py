@@ -4,8 +4,8 @@ import numpy as np
 import tensorflow as tf
 
 import chaintag
-from chaintag.model.neural.features.listed_phrases import STRENGTH, ListedPhrases, with_lists
-from chaintag.model.neural.features.vocabulary import Spelled, Vocabulary
+from chaintag.model.neural.features.vocabulary import TokenBatch, Vocabulary
+from chaintag.model.neural.features.word_lists import FLAG_SCALE, WordList, with_lists
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from tests.neural_setup import TINY
@@ -14,11 +14,11 @@ from tests.neural_setup import TINY
 def flags(entries, sentences):
     vocabulary, feature = (
         with_lists(Vocabulary({"learned": np.zeros(0, "int64")}), [entries]),
-        ListedPhrases("list0"),
+        WordList("list0"),
     )
     tokens, lengths = [token for each in sentences for token in each], list(map(len, sentences))
-    spelled = Spelled(tf.constant(tokens), Sequences(tf.constant(lengths)), vocabulary)
-    return feature(feature.encode(spelled), mode=Mode()).flags.numpy() / STRENGTH
+    batch = TokenBatch(tf.constant(tokens), Sequences(tf.constant(lengths)), vocabulary)
+    return feature(feature.encode(batch), mode=Mode()).flags.numpy() / FLAG_SCALE
 
 
 def test_the_flags_equal_a_search_for_each_entry():

@@ -13,9 +13,9 @@ from chaintag.glove.lookup import word_key
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.windows import WINDOW_TOKENS, windows
 from chaintag.model.decoding import ChainScores, Transitions, marginals, path_scores, viterbi
-from chaintag.model.neural.export import build_graph
-from chaintag.model.neural.graph_model import GraphModel
 from chaintag.model.neural.network import Network
+from chaintag.model.neural.saved_model.export import build_graph
+from chaintag.model.neural.saved_model.graph_model import GraphModel
 from chaintag.model.neural.settings import Architecture
 from chaintag.model.neural.training.planning import plan_network
 from chaintag.model.onnx.builder import build, constant
@@ -24,8 +24,8 @@ from chaintag.model.onnx.layout import Sequences
 from chaintag.model.onnx.lookups import ids_of
 from chaintag.model.onnx.network import serialized
 from chaintag.model.onnx.onnx_model import OnnxModel, onnx_inputs
-from chaintag.model.onnx.parts import Parts
 from chaintag.model.onnx.runtime import open_session
+from chaintag.model.onnx.trained_network import TrainedNetwork
 from chaintag.model.tagging.confidence import Prediction, assess
 from tests.neural_setup import sample, small_job
 
@@ -206,15 +206,15 @@ def test_the_search_finds_the_best_path_among_few_states_and_many(states, spread
     emissions = generator.normal(0, spread, (lengths.sum(), states)).astype("float32")
     table = generator.normal(0, 3, (states + 1, states + 1)).astype("float32")
     table[1:, 1:][generator.random((states, states)) < forbidden] = -1e9
-    parts = Parts({}, {}, list(map(str, range(states))), False, table, 1.5, None)
+    trained = TrainedNetwork({}, {}, list(map(str, range(states))), False, table, 1.5, None)
 
     def graph(lengths):
-        decoded = decode(parts, constant(emissions), Sequences(lengths.cast(np.int64)), constant([True]))
+        decoded = decode(trained, constant(emissions), Sequences(lengths.cast(np.int64)), constant([True]))
         return {"states": (decoded.states, ["n"]), "marginals": (decoded.marginals, ["n", states])}
 
-    path, shares = open_session(serialized(build(graph, {"lengths": "rows"}, {}))).run(
+    path, probabilities = open_session(serialized(build(graph, {"lengths": "rows"}, {}))).run(
         None, {"lengths": lengths}
     )
     scores = ChainScores.dense(emissions, lengths, Transitions(table))
     np.testing.assert_allclose(path_scores(scores, path), path_scores(scores, viterbi(scores)), rtol=1e-6)
-    np.testing.assert_allclose(shares, marginals(scores, 1.5), atol=1e-5)
+    np.testing.assert_allclose(probabilities, marginals(scores, 1.5), atol=1e-5)

@@ -12,13 +12,13 @@ from chaintag.errors import ChaintagError
 from chaintag.glove import Vectors
 from chaintag.model.core.job import TrainingJob
 from chaintag.model.neural import family as neural
-from chaintag.model.neural.features.vocabulary import Spelled
+from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.document import DocumentContext
 from chaintag.model.neural.layers.weights import Weight
 from chaintag.model.neural.settings import Recipe
-from chaintag.model.neural.training.epochs import Epochs
+from chaintag.model.neural.training.epochs import EpochCallback
 from chaintag.model.neural.training.loop import train_network
 from chaintag.model.neural.training.optimizer import Adam
 from chaintag.model.neural.training.planning import plan_network
@@ -102,14 +102,14 @@ def test_tied_tags_with_decay_move_as_keras_adamw_moves_a_sum_of_shared_weights(
 
 
 def test_a_tiny_dev_chooses_nothing_so_the_last_steps_weights_are_kept(monkeypatch):
-    live, follow = [], Epochs.on_train_batch_end
+    live, follow = [], EpochCallback.on_train_batch_end
 
     def record(self, batch, logs=None):
         live.append(self._live["scores/bias"].numpy())
         follow(self, batch, logs)
 
     scores = iter([0.9, 0.1, 0.1])
-    monkeypatch.setattr(Epochs, "on_train_batch_end", record)
+    monkeypatch.setattr(EpochCallback, "on_train_batch_end", record)
     monkeypatch.setattr(
         "chaintag.model.neural.training.loop.score_corpus",
         lambda *_: type("Scores", (), {"main": next(scores)}),
@@ -147,10 +147,10 @@ def test_the_blog_preset_trains_the_posts_model_as_stock_layers_state_it():
         return layer(inputs)[0].numpy()
 
     tokens = ["Maria", "left", "Oslo"]
-    spelled = Spelled(tf.constant(tokens), None, spec.vocabulary)
-    characters = np.split(arrays["characters/table"][spelled.character_ids().numpy()], [5, 9])
+    batch = TokenBatch(tf.constant(tokens), None, spec.vocabulary)
+    characters = np.split(arrays["characters/table"][batch.character_ids().numpy()], [5, 9])
     spellings = [bilstm("characters", 100, each[None]) for each in characters]
-    glove = spec.frozen[0](spelled.vector_ids("vectors0"), mode=Mode()).values
+    glove = spec.frozen[0](batch.vector_ids("vectors0"), mode=Mode()).values
     context = bilstm("encoder", 300, np.hstack([glove, spellings])[None], return_sequences=True)
     expected = context @ arrays["scores/kernel"] + arrays["scores/bias"]
     np.testing.assert_allclose(model._decode([[tokens]])[1], expected, atol=1e-4)

@@ -14,8 +14,8 @@ import pytest
 import chaintag
 from chaintag.cli.main import main
 from chaintag.errors import ChaintagError
-from chaintag.model.neural import plain_paths
 from chaintag.model.neural.family import with_weights
+from chaintag.model.neural.saved_model import plain_paths
 from tests.neural_setup import ROOT, python, sample
 
 SENTENCES = [sentence.tokens for sentence in sample("test").sentences]
@@ -155,9 +155,9 @@ def test_an_exported_folder_tags_alike_without_the_saved_model(model_folder, tag
 def test_the_int8_export_prints_the_dev_score_before_and_after(model_folder, tagger, tmp_path, capsys):
     assert main(["export", "--model", str(model_folder), "--output", str(tmp_path), "--int8"]) == 0
     before, after = map(float, re.findall(r"\d+\.\d\d", capsys.readouterr().out))
-    rounded = chaintag.load(tmp_path)
+    quantized = chaintag.load(tmp_path)
     assert before == pytest.approx(100 * tagger.evaluate(sample("dev")).f1, abs=0.005)
-    assert after == pytest.approx(100 * rounded.evaluate(sample("dev")).f1, abs=0.005)
+    assert after == pytest.approx(100 * quantized.evaluate(sample("dev")).f1, abs=0.005)
     assert abs(after - before) < 5 and b"MatMulInteger" in (tmp_path / "model.onnx").read_bytes()
 
 

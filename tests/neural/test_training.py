@@ -11,7 +11,7 @@ from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.errors import ChaintagError
 from chaintag.model.neural import family as neural
 from chaintag.model.neural.settings import Architecture, Recipe
-from chaintag.model.neural.training.epochs import Epochs
+from chaintag.model.neural.training.epochs import EpochCallback
 from chaintag.model.neural.training.recall import raise_recall
 from tests.neural_setup import SAMPLE, TINY, python, sample, small_job
 
@@ -37,7 +37,7 @@ def test_an_interrupted_run_resumes_to_the_model_of_an_unbroken_one(
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Epochs, "on_train_batch_begin", interrupt)
+        patch.setattr(EpochCallback, "on_train_batch_begin", interrupt)
         chaintag.train(output=tmp_path / "saved", **run_options)
     partial = chaintag.load(tmp_path / "saved.partial")
     assert partial.evaluate(SAMPLE / "dev.conll").f1 == max(

@@ -10,7 +10,7 @@ from chaintag.glove.lookup import MAX_CHARACTERS, word_key
 from chaintag.model.core.windows import split_like
 from chaintag.model.neural.features.spelling import Spellings, fingerprints, normalized
 from chaintag.model.neural.features.tables import corpus_tables, vector_tables
-from chaintag.model.neural.features.vocabulary import Spelled, Vocabulary
+from chaintag.model.neural.features.vocabulary import TokenBatch, Vocabulary
 
 
 def normalized_strings(words):
@@ -95,7 +95,7 @@ def test_vectors_are_kept_for_the_first_words_and_for_training_words():
         "17": 7,
         "?": 0,
     }
-    words = Spelled(tf.constant(list(expected)), None, vocabulary)
+    words = TokenBatch(tf.constant(list(expected)), None, vocabulary)
     found = rows_of(tables)[words.vector_ids("vectors0").numpy(), 0]
     np.testing.assert_allclose(found / found[0], list(expected.values()), rtol=2e-3)
 
@@ -106,7 +106,7 @@ def test_spellings_that_repeat_a_vector_take_no_room():
     tables = corpus_tables(["Bo"], np.ones(1)) | vector_tables("vectors0", vectors, ["Bo"], max_words=4)
     vocabulary = Vocabulary({name[5:]: keys for name, keys in tables.items() if name.startswith("keys/")})
     found = rows_of(tables)[
-        Spelled(tf.constant(list(listed)), None, vocabulary).vector_ids("vectors0").numpy(), 0
+        TokenBatch(tf.constant(list(listed)), None, vocabulary).vector_ids("vectors0").numpy(), 0
     ]
     np.testing.assert_allclose(found / found[0], list((listed | {"late": 0}).values()), rtol=2e-3)
     assert len(tables["keys/vectors0"]) == 5

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from chaintag.data_utils.tokenizing import tokenize_text
 from chaintag.model.core.windows import windows
-from chaintag.model.neural.raw_text import text_signature, tokenize_texts
+from chaintag.model.neural.saved_model.raw_text import text_signature, tokenize_texts
 from chaintag.model.tagging.placing import place_sentences
 from tests.text.texts import TOKENIZERS, random_texts
 

@@ -33,7 +33,7 @@ def documents(count, seed=0):
     ]
 
 
-def test_a_word_is_the_mean_of_its_pieces_read_with_the_next_sentence(folder):
+def test_a_word_is_the_mean_of_its_subwords_read_with_the_next_sentence(folder):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, add_prefix_space=True)
     inputs = tokenizer(["Ada", "left", "She", "won"], is_split_into_words=True, return_tensors="pt")
     with torch.inference_mode():
@@ -57,12 +57,12 @@ def test_no_word_is_lost_and_batching_changes_nothing(folder):
     )
 
 
-def test_features_are_computed_once_for_each_encoder_and_only_when_kept(folder, cache, tmp_path):
+def test_features_are_computed_once_for_each_encoder_and_only_when_cached(folder, cache, tmp_path):
     first, again, other = map(Encoder, (folder, folder, tiny_encoder(tmp_path / "other", seed=1)))
     expected = first.features(documents(5))
     assert not cache.exists()
     for encoder in (first, again, other):
-        encoder.keep_features()
+        encoder.enable_cache()
     first.features(documents(5))
     assert cache.stat().st_mode & 0o077 == 0 and other.checksum != first.checksum
     model, again._model = again._model, None
@@ -76,7 +76,7 @@ def test_features_are_computed_once_for_each_encoder_and_only_when_kept(folder, 
 def test_the_cache_stays_within_its_limit(folder, cache, monkeypatch):
     monkeypatch.setenv("CHAINTAG_FEATURE_CACHE_GB", "0.00002")
     encoder = Encoder(folder)
-    encoder.keep_features()
+    encoder.enable_cache()
     encoder.features(documents(80))
     assert 10_000 < sum(path.stat().st_size for path in cache.glob("*/*")) <= 20_000
 
@@ -86,12 +86,12 @@ def test_the_training_file_gives_back_any_run_of_words(folder, cache):
     stored, expected = FeatureFile(encoder, given, "train"), encoder.features(given)
     np.testing.assert_array_equal(stored.read(np.array([7, 0]), np.array([3, 1])), expected[[7, 8, 9, 0]])
     values = expected.astype(float)
-    np.testing.assert_allclose(stored.scale()[0], values.mean(0), atol=1e-5)
-    assert (stored.scale()[1] >= values.std(0) - 1e-5).all()
+    np.testing.assert_allclose(stored.statistics()[0], values.mean(0), atol=1e-5)
+    assert (stored.statistics()[1] >= values.std(0) - 1e-5).all()
     stored.close()
 
 
-def test_a_transformer_tagger_trains_opens_without_its_source_and_trains_on(tmp_path, cache):
+def test_a_transformer_tagger_trains_opens_without_its_source_and_fine_tunes(tmp_path, cache):
     source = tiny_encoder(tmp_path / "encoder")
     train, dev = sample("train"), sample("dev")
     options = TINY | {"vectors": "none", "chars": "none", "epochs": 3, "learning_rate": 0.01}

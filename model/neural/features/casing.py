@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from chaintag.model.neural.features.feature import Columns, WordFeature
-from chaintag.model.neural.features.vocabulary import Spelled
+from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.kernels.mode import Mode
 
 
@@ -12,9 +12,9 @@ class Casing(WordFeature):
 
     flag_count = 3
 
-    def encode(self, spelled: Spelled) -> tf.Tensor:
-        forms = spelled.spellings
-        return tf.cast(tf.stack([forms.has_capital, forms.is_shouted, forms.has_digit], 1), tf.float32)
+    def encode(self, batch: TokenBatch) -> tf.Tensor:
+        forms = batch.spellings
+        return tf.cast(tf.stack([forms.has_capital, forms.is_all_caps, forms.has_digit], 1), tf.float32)
 
     def call(self, encoded: tf.Tensor, mode: Mode) -> Columns:
         return Columns(flags=encoded)

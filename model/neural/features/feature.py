@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from chaintag.model.neural.features.vocabulary import Spelled
+from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.weights import Weight
 
@@ -24,9 +24,9 @@ class WordFeature(keras.layers.Layer):
     flag_count = 0
     per_token = False  # whether it tells the tokens of one word apart
     is_frozen = False  # whether its values need no gradient
-    given_spec: tf.TensorSpec | None = None  # of numbers that the caller gives in place of `encode`'s
+    precomputed_spec: tf.TensorSpec | None = None  # of an input that the caller gives in place of `encode`'s
 
-    def encode(self, spelled: Spelled) -> Any:
+    def encode(self, batch: TokenBatch) -> Any:
         raise NotImplementedError
 
     def call(self, encoded: Any, mode: Mode) -> Columns:

@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 
 from chaintag.model.neural.features.feature import WordFeature
-from chaintag.model.neural.features.vocabulary import Spelled
+from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.dense import Linear
 from chaintag.model.neural.layers.weights import Weight, weights_of
@@ -27,7 +27,7 @@ class WordRepresentation(keras.layers.Layer):
     """Gives a table `[*, size]` of all features' values and then their flags, and each token's row in it.
 
     The table has a row for each distinct word, unless dropout or a feature makes the tokens of one word
-    differ. The first `frozen_columns` need no gradient. A `projection` narrows each row.
+    differ. The first `frozen_columns` need no gradient. A `projection` makes each row smaller.
     """
 
     def __init__(self, features: Sequence[WordFeature], projection: int = 0, **kwargs: Any) -> None:
@@ -41,13 +41,13 @@ class WordRepresentation(keras.layers.Layer):
             self.size, self.frozen_columns = projection, 0
         self.built = True
 
-    def encode(self, spelled: Spelled, given: Sequence[tf.Tensor]) -> Words:
-        forms, outside = spelled.spellings, iter(given)
+    def encode(self, batch: TokenBatch, precomputed: Sequence[tf.Tensor]) -> Words:
+        forms, remaining = batch.spellings, iter(precomputed)
         encoded = tuple(
-            each.encode(spelled) if each.given_spec is None else next(outside) for each in self.features
+            each.encode(batch) if each.precomputed_spec is None else next(remaining) for each in self.features
         )
         lowercased = tf.unique(forms.lower).idx
-        return Words(spelled.of_token, lowercased, forms.has_capital, encoded)
+        return Words(batch.of_token, lowercased, forms.has_capital, encoded)
 
     def call(self, words: Words, mode: Mode) -> tuple[tf.Tensor, tf.Tensor]:
         by_token = mode.training or any(each.per_token for each in self.features)
@@ -61,11 +61,13 @@ class WordRepresentation(keras.layers.Layer):
                     )
         table = tf.concat(values, 1)
         if mode.training and mode.recipe.name_dropout:
-            # The network soon knows the training names by heart, and then has no reason to learn from
-            # their context. Hiding all mentions of one is how an unseen name looks.
-            is_hidden = words.has_capital & mode.chance(tf.size(words.has_capital), mode.recipe.name_dropout)
+            # The network soon memorizes the training names, and then has no reason to learn from their
+            # context. With all its mentions masked, a name looks like an unseen one.
+            is_hidden = words.has_capital & mode.bernoulli_mask(
+                tf.size(words.has_capital), mode.recipe.name_dropout
+            )
             table *= tf.gather(tf.cast(~is_hidden, tf.float32), words.of_token)[:, None]
-        table = tf.concat([mode.drop(table, mode.recipe.input_dropout), *flags], 1)
+        table = tf.concat([mode.dropout(table, mode.recipe.input_dropout), *flags], 1)
         if self.projection is not None:
             table = self.projection(table)
         return table, tf.range(tf.size(words.of_token)) if by_token else words.of_token

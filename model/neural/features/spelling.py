@@ -25,7 +25,7 @@ def word_keys(points: tf.Tensor, words: Sequences) -> tf.Tensor:
 
 
 def fingerprints(points: tf.Tensor, words: Sequences) -> tf.Tensor:
-    """The keys of format 1, which only TensorFlow computes. Models trained on from it keep them."""
+    """The keys of format 1, which only TensorFlow computes. Models fine-tuned from it keep them."""
     splits = tf.pad(words.last + 1, [[1, 0]])
     strings = [
         tf.raw_ops.UnicodeEncode(input_values=each, input_splits=splits, output_encoding="UTF-8")
@@ -46,7 +46,7 @@ class Spellings:
         is_digit = (points >= ord("0")) & (points <= ord("9"))
         counts = words.sum(tf.stack([tf.abs(shift), is_small, tf.cast(is_digit, tf.int32)], 1))
         self.has_capital, has_small, self.has_digit = tf.unstack(counts > 0, axis=1)
-        self.is_shouted = self.has_capital & ~has_small
+        self.is_all_caps = self.has_capital & ~has_small
 
         spellings = (
             tf.where(words.time > 0, lower, points),
@@ -56,7 +56,7 @@ class Spellings:
         )
         keys = keys_of(tf.stack(spellings, 1), words)
         title, self.exact, self.lower, self.folded = tf.unstack(keys, axis=1)
-        first = tf.where(self.is_shouted & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, self.exact)
+        first = tf.where(self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, self.exact)
         self.forms = tf.stack([first, self.exact, self.lower, self.folded])  # as `lookup_forms` has them
 
 
@@ -72,11 +72,14 @@ def _decomposed(points: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, tf.Te
     pieces = _looked_up(lookup.decomposition_table(), points)
     pieces = tf.concat([tf.where(pieces[:, :1] < 0, points[:, None], pieces[:, :1]), pieces[:, 1:]], 1)
     places = tf.where(pieces >= 0)
-    points, owners = tf.gather_nd(pieces, places), tf.gather(Sequences(lengths).owner, places[:, 0])
+    points, segment_ids = (
+        tf.gather_nd(pieces, places),
+        tf.gather(Sequences(lengths).segment_ids, places[:, 0]),
+    )
     classes = tf.cast(_looked_up(lookup.combining_table(), points), tf.int64)
-    letters = tf.cumsum(tf.cast(classes == 0, tf.int64)) + tf.cast(owners, tf.int64)
+    letters = tf.cumsum(tf.cast(classes == 0, tf.int64)) + tf.cast(segment_ids, tf.int64)
     order = tf.argsort(letters * 256 + classes, stable=True)
-    lengths = tf.math.unsorted_segment_sum(tf.ones_like(owners), owners, tf.size(lengths))
+    lengths = tf.math.unsorted_segment_sum(tf.ones_like(segment_ids), segment_ids, tf.size(lengths))
     return tf.gather(points, order), lengths
 
 

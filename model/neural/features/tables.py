@@ -16,10 +16,10 @@ _CHUNK = 20_000
 
 def corpus_tables(words: Sequence[str], counts: np.ndarray, keys_of: KeyFunction = word_keys) -> Arrays:
     """The keys of the characters and of the learned words, and how often each of the latter occurs."""
-    spelled = Spellings(tf.constant(words), keys_of)
-    points, lengths = spelled.points.numpy(), spelled.lengths.numpy()
+    spellings = Spellings(tf.constant(words), keys_of)
+    points, lengths = spellings.points.numpy(), spellings.lengths.numpy()
     alphabet, character_counts = _totals(points.astype(np.int64), np.repeat(counts, lengths))
-    learned, word_counts = _totals(spelled.folded.numpy(), counts)
+    learned, word_counts = _totals(spellings.folded.numpy(), counts)
     return {
         "keys/characters": alphabet[character_counts > 1],  # the rest teach the network the unknown one
         "keys/learned": learned,
@@ -28,34 +28,34 @@ def corpus_tables(words: Sequence[str], counts: np.ndarray, keys_of: KeyFunction
 
 
 def vector_tables(name: str, vectors: Vectors, words: Sequence[str], max_words: int) -> Arrays:
-    """The keys and rounded rows of the file's first `max_words` vectors, and of the training words."""
+    """The keys and quantized rows of the file's first `max_words` vectors, and of the training words."""
     _, keys, lower_keys, _ = _form_keys(vectors.words)
     is_trained_on = np.isin(keys, _form_keys(words))
-    homes = _homes(keys, lower_keys, vectors.matrix)
-    earliest = np.sort(np.unique(homes, return_index=True)[1])[:max_words]
-    kept = np.union1d(homes[earliest], homes[is_trained_on])
-    keys, firsts = np.unique(keys[kept], return_index=True)
-    rows = kept[firsts]
+    canonical = _canonical_rows(keys, lower_keys, vectors.matrix)
+    earliest = np.sort(np.unique(canonical, return_index=True)[1])[:max_words]
+    kept = np.union1d(canonical[earliest], canonical[is_trained_on])
+    keys, first_indices = np.unique(keys[kept], return_index=True)
+    rows = kept[first_indices]
     # Files differ tenfold in scale. One factor for a whole file keeps its geometry.
     sample = np.flatnonzero(is_trained_on)[:_CHUNK] if is_trained_on.any() else slice(_CHUNK)
     squares = np.square(vectors.matrix[sample], dtype=np.float64).sum(1)
     scale = _VECTOR_LENGTH / (np.sqrt(squares.mean()) or 1.0)
-    return {f"keys/{name}": keys} | rounded_table(name, vectors.matrix, rows, scale)
+    return {f"keys/{name}": keys} | quantized_table(name, vectors.matrix, rows, scale)
 
 
-def rounded_table(name: str, matrix: np.ndarray, rows: np.ndarray, factor: float = 1.0) -> Arrays:
-    """A row of zeros and those `rows` times `factor`, as int8 numbers and a float16 step for each row.
+def quantized_table(name: str, matrix: np.ndarray, rows: np.ndarray, factor: float = 1.0) -> Arrays:
+    """A row of zeros and those `rows` times `factor`, quantized to int8 with a float16 scale for each row.
 
-    The network is trained on the rounded vectors, so it loses nothing when it is exported.
+    The network is trained on the quantized vectors, so it loses nothing when it is exported.
     """
     table = np.zeros((len(rows) + 1, matrix.shape[1]), np.int8)
-    steps = np.zeros((len(rows) + 1, 1), np.float16)
+    scales = np.zeros((len(rows) + 1, 1), np.float16)
     for start in range(0, len(rows), _CHUNK):
         own = slice(start + 1, start + 1 + _CHUNK)
         values = matrix[rows[start : start + _CHUNK]] * np.float32(factor)
-        steps[own] = np.clip(np.abs(values).max(1, keepdims=True) / 127, 1e-7, 500.0)
-        table[own] = np.clip(np.rint(values / steps[own].astype(np.float32)), -127, 127)
-    return {f"{name}/table": table, f"{name}/steps": steps}
+        scales[own] = np.clip(np.abs(values).max(1, keepdims=True) / 127, 1e-7, 500.0)
+        table[own] = np.clip(np.rint(values / scales[own].astype(np.float32)), -127, 127)
+    return {f"{name}/table": table, f"{name}/steps": scales}  # a model folder's names
 
 
 def _form_keys(words: Sequence[str]) -> np.ndarray:
@@ -63,19 +63,19 @@ def _form_keys(words: Sequence[str]) -> np.ndarray:
     return np.hstack([Spellings(tf.constant(chunk)).forms.numpy() for chunk in chunks])
 
 
-def _homes(keys: np.ndarray, lower_keys: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+def _canonical_rows(keys: np.ndarray, lower_keys: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """For each word, its own row, or that of its lower case if the two hold the same vector.
 
     Some files list a vector under several spellings, which the lookup would reach by lower case anyway.
     """
-    homes = np.arange(len(keys))
-    distinct, firsts = np.unique(keys, return_index=True)
+    canonical = np.arange(len(keys))
+    distinct, first_indices = np.unique(keys, return_index=True)
     cased = np.flatnonzero((keys != lower_keys) & np.isin(lower_keys, distinct))
     for start in range(0, len(cased), _CHUNK):
         own = cased[start : start + _CHUNK]
-        lower = firsts[np.searchsorted(distinct, lower_keys[own])]
-        homes[own] = np.where((matrix[own] == matrix[lower]).all(1), lower, own)
-    return homes
+        lower = first_indices[np.searchsorted(distinct, lower_keys[own])]
+        canonical[own] = np.where((matrix[own] == matrix[lower]).all(1), lower, own)
+    return canonical
 
 
 def _totals(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ class Vocabulary:
         return tf.where(tf.gather(keys, places) == wanted, places + 1, 0)
 
 
-class Spelled:
+class TokenBatch:
     """The tokens of a batch as features read them: each distinct word once. Id 0 is "unknown"."""
 
     def __init__(self, tokens: tf.Tensor, sentences: Sequences, vocabulary: Vocabulary) -> None:

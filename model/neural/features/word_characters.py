@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from chaintag.model.neural.features.feature import Columns, WordFeature
-from chaintag.model.neural.features.vocabulary import Spelled
+from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.characters import CharacterLayer
 from chaintag.model.neural.layers.weights import Weight, weights_of
@@ -19,8 +19,8 @@ class Characters(WordFeature):
         self.size = self.reader.size
         self.built = True
 
-    def encode(self, spelled: Spelled) -> tuple[tf.Tensor, tf.Tensor]:
-        return spelled.character_ids(), spelled.lengths
+    def encode(self, batch: TokenBatch) -> tuple[tf.Tensor, tf.Tensor]:
+        return batch.character_ids(), batch.lengths
 
     def call(self, encoded: tuple[tf.Tensor, tf.Tensor], mode: Mode) -> Columns:
         return Columns(self.reader(*encoded, mode=mode))

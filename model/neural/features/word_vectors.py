@@ -1,4 +1,4 @@
-"""Word vectors: pretrained and frozen, learned, or pretrained and then tuned."""
+"""Word vectors: pretrained and frozen, learned, or pretrained and then fine-tuned."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,22 +8,22 @@ import numpy as np
 import tensorflow as tf
 
 from chaintag.model.neural.features.feature import Columns, WordFeature
-from chaintag.model.neural.features.vocabulary import Spelled
+from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.weights import Weight
 
 
 class FrozenVectors(WordFeature):
-    """An int8 table, never trained, with a step for each row. A flag may mark words without a vector."""
+    """An int8 table, never trained, with a scale for each row. A flag may mark words without a vector."""
 
     is_frozen = True
 
     def __init__(
-        self, lexicon: str, table: np.ndarray, steps: np.ndarray, flags_missing: bool, **kwargs: Any
+        self, lexicon: str, table: np.ndarray, scales: np.ndarray, flags_missing: bool, **kwargs: Any
     ) -> None:
         super().__init__(trainable=False, **kwargs)
         self.lexicon, self.size, self.flag_count = lexicon, table.shape[1], int(flags_missing)
-        self.table, self.steps = self._fixed("table", table), self._fixed("steps", steps)
+        self.table, self.scales = self._fixed("table", table), self._fixed("steps", scales)
         self.built = True
 
     def _fixed(self, name: str, values: np.ndarray) -> Any:
@@ -33,15 +33,17 @@ class FrozenVectors(WordFeature):
         weight.assign(values)
         return weight
 
-    def encode(self, spelled: Spelled) -> tf.Tensor:
-        return spelled.vector_ids(self.lexicon)
+    def encode(self, batch: TokenBatch) -> tf.Tensor:
+        return batch.vector_ids(self.lexicon)
 
     def call(self, ids: tf.Tensor, mode: Mode) -> Columns:
         if mode.training and mode.recipe.word_dropout:
-            ids = tf.where(mode.chance(tf.size(ids), mode.recipe.word_dropout), 0, ids)
+            ids = tf.where(mode.bernoulli_mask(tf.size(ids), mode.recipe.word_dropout), 0, ids)
         is_missing = tf.cast(ids == 0, tf.float32)[:, None] if self.flag_count else None
-        numbers, steps = (tf.cast(gather_rows(each, ids), tf.float32) for each in (self.table, self.steps))
-        return Columns(numbers * steps, is_missing)
+        quantized, scales = (
+            tf.cast(gather_rows(each, ids), tf.float32) for each in (self.table, self.scales)
+        )
+        return Columns(quantized * scales, is_missing)
 
 
 class LearnedVectors(WordFeature):
@@ -54,24 +56,26 @@ class LearnedVectors(WordFeature):
     def __init__(self, counts: np.ndarray, size: int, from_zero: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.size = size
-        self._forgetting = tf.constant(1 / (1 + counts), tf.float32)
+        self._unknown_probability = tf.constant(1 / (1 + counts), tf.float32)
         initializer = "zeros" if from_zero else keras.initializers.RandomNormal(stddev=0.1)
         self.table = self.add_weight(name="table", shape=(len(counts), size), initializer=initializer)
         self.built = True
 
-    def encode(self, spelled: Spelled) -> tf.Tensor:
-        return spelled.learned_ids()
+    def encode(self, batch: TokenBatch) -> tf.Tensor:
+        return batch.learned_ids()
 
     def call(self, ids: tf.Tensor, mode: Mode) -> Columns:
         if mode.training:
-            ids = tf.where(mode.chance(tf.size(ids), tf.gather(self._forgetting, ids)), 0, ids)
+            ids = tf.where(
+                mode.bernoulli_mask(tf.size(ids), tf.gather(self._unknown_probability, ids)), 0, ids
+            )
         return Columns(gather_rows(self.table, ids))
 
     def declared_weights(self) -> dict[str, Weight]:
         return {"learned/table": Weight(self.table, lexicon="learned", is_sparse=True)}
 
 
-class TunedVectors(WordFeature):
+class FineTunedVectors(WordFeature):
     """Only the rows of training words would change, so only their changes are held."""
 
     def __init__(self, frozen: Sequence[FrozenVectors], counts: np.ndarray, **kwargs: Any) -> None:
@@ -83,8 +87,8 @@ class TunedVectors(WordFeature):
         self.parts = [*frozen, LearnedVectors(counts, self.size, from_zero=True)]
         self.built = True
 
-    def encode(self, spelled: Spelled) -> tuple[tf.Tensor, ...]:
-        return tuple(part.encode(spelled) for part in self.parts)
+    def encode(self, batch: TokenBatch) -> tuple[tf.Tensor, ...]:
+        return tuple(part.encode(batch) for part in self.parts)
 
     def call(self, encoded: tuple[tf.Tensor, ...], mode: Mode) -> Columns:
         *frozen, changes = (part(ids, mode=mode) for part, ids in zip(self.parts, encoded, strict=True))

@@ -1,1 +1,1 @@
-"""The CPU's loops over time, which compute no padding, and the noise of training."""
+"""The CPU's loops over time, which compute no padding, and the random masks of training."""

@@ -1,4 +1,4 @@
-"""How one pass through the network is computed: its noise, its kernels and their precision."""
+"""How one pass through the network is computed: its dropout, its kernels and their precision."""
 
 from dataclasses import dataclass, field
 
@@ -10,10 +10,10 @@ from chaintag.model.neural.settings import Recipe
 
 @dataclass
 class Mode:
-    """The defaults are those of tagging: no noise, float32, and the CPU's kernels."""
+    """The defaults are those of tagging: no dropout, float32, and the CPU's kernels."""
 
-    seed: tf.Tensor | None = None  # int64, in training; all noise is a function of it
-    recipe: Recipe = field(default_factory=Recipe)  # the rates of the noise
+    seed: tf.Tensor | None = None  # int64, in training; all random masks are a function of it
+    recipe: Recipe = field(default_factory=Recipe)  # the dropout rates
     dtype: tf.DType = tf.float32  # of the operands of matrix products
     keras_rnn: bool = False  # run Keras's own recurrent layers, which use cuDNN on a GPU
     _draws: int = 0
@@ -22,11 +22,11 @@ class Mode:
     def training(self) -> bool:
         return self.seed is not None
 
-    def chance(self, count: tf.Tensor, probability: float | tf.Tensor) -> tf.Tensor:
+    def bernoulli_mask(self, count: tf.Tensor, probability: float | tf.Tensor) -> tf.Tensor:
         """`count` booleans, each true with that probability."""
         return tf.random.stateless_uniform([count], self._next_seed(), alg="philox") < probability
 
-    def drop(self, values: tf.Tensor, rate: float) -> tf.Tensor:
+    def dropout(self, values: tf.Tensor, rate: float) -> tf.Tensor:
         """Dropout on a matrix. Drawing is slow, so each value gets one byte, and the rate is in 256ths."""
         threshold = round(256 * rate)
         if not self.training or not threshold:
@@ -44,7 +44,7 @@ class Mode:
         return tf.stack([self.seed, tf.constant(self._draws, tf.int64)])
 
 
-def with_round_rows(values: tf.Tensor) -> tf.Tensor:
+def with_bucketed_rows(values: tf.Tensor) -> tf.Tensor:
     rows = tf.shape(values)[:1]
     spare = tf.zeros(tf.concat([round_up(rows) - rows, values.shape[1:]], 0), values.dtype)
     return tf.concat([values, spare], 0)  # several times as fast as `tf.pad`

@@ -19,7 +19,7 @@ T = TypeVar("T")
 Tensors = Sequence[tf.Tensor]
 
 # oneDNN compiles a kernel for each new matrix shape, which takes milliseconds. So row counts are
-# rounded up to one of these, at most a quarter apart.
+# rounded up to one of these buckets, at most a quarter apart.
 _ROW_COUNTS = [0, 1, 2, 4, 6, *(factor << shift for shift in range(1, 28) for factor in (4, 5, 6, 7))]
 
 
@@ -43,10 +43,10 @@ class Sequences:
         self.longest = tf.maximum(tf.reduce_max(lengths), 1)
         self.last = tf.cumsum(lengths) - 1  # [sequences]
         self.items = tf.range(tf.reduce_sum(lengths))
-        self.owner = search(self.last, self.items)  # [items]: its sequence
-        self.remaining = tf.gather(self.last, self.owner) - self.items  # [items]: how many follow it
-        self.time = tf.gather(lengths - 1, self.owner) - self.remaining  # [items]
-        self._cells = tf.stack([self.owner, self.time], axis=1)
+        self.segment_ids = search(self.last, self.items)  # [items]: its sequence
+        self.remaining = tf.gather(self.last, self.segment_ids) - self.items  # [items]: how many follow it
+        self.time = tf.gather(lengths - 1, self.segment_ids) - self.remaining  # [items]
+        self._cells = tf.stack([self.segment_ids, self.time], axis=1)
 
     def pad(self, flat: tf.Tensor, width: tf.Tensor | None = None) -> tf.Tensor:
         shape = [self.count, self.longest if width is None else width, *flat.shape[1:]]
@@ -56,7 +56,7 @@ class Sequences:
         return tf.gather_nd(padded, self._cells)
 
     def sum(self, flat: tf.Tensor) -> tf.Tensor:
-        return tf.math.unsorted_segment_sum(flat, self.owner, self.count)
+        return tf.math.unsorted_segment_sum(flat, self.segment_ids, self.count)
 
 
 @dataclass
@@ -89,14 +89,14 @@ class Steps:
 
 
 class Packing:
-    """The packed layout. With `rounded`, steps have spare slots, which come after a sequence's end."""
+    """The packed layout. With `bucketed`, steps have spare slots, which come after a sequence's end."""
 
-    def __init__(self, sequences: Sequences, rounded: bool = False) -> None:
+    def __init__(self, sequences: Sequences, bucketed: bool = False) -> None:
         lengths, order = tf.math.top_k(sequences.lengths, sequences.count)
-        rank = tf.gather(tf.math.invert_permutation(order), sequences.owner)
+        rank = tf.gather(tf.math.invert_permutation(order), sequences.segment_ids)
         self._steps = sequences.longest
         widths = search(-lengths, -tf.range(self._steps))  # how many sequences are longer than each step
-        self._widths = round_up(widths) if rounded else widths
+        self._widths = round_up(widths) if bucketed else widths
         self._offsets = tf.cumsum(self._widths, exclusive=True)
         self._slots = tf.reduce_sum(self._widths, keepdims=True)
         # The slot of each flat item, reading forwards and backwards.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from chaintag.model.neural.kernels.mode import with_round_rows
+from chaintag.model.neural.kernels.mode import with_bucketed_rows
 from chaintag.model.neural.kernels.packing import Packing, Tensors, matrix
 
 _WIDEST_INPUT = 100  # that the fused LSTM takes as it is
@@ -26,17 +26,17 @@ class _Step(NamedTuple):
     candidate: tf.Tensor
     output_gate: tf.Tensor
     old_cell: tf.Tensor
-    squashed: tf.Tensor
+    cell_tanh: tf.Tensor
 
 
 def run_lstm(table: tf.Tensor, rows: tf.Tensor, weights: Weights, packing: Packing) -> tf.Tensor:
     """The outputs `[slots, units]` for packed `rows [slots, 1]` of `table`, which is projected only once."""
-    projected = tf.nn.bias_add(tf.matmul(with_round_rows(table), weights.kernel), weights.bias)
+    projected = tf.nn.bias_add(tf.matmul(with_bucketed_rows(table), weights.kernel), weights.bias)
     state = matrix(weights.recurrent_kernel.shape[0])
 
     def step(state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
-        sums = tf.gather_nd(projected, inputs[0]) + tf.matmul(state[0], weights.recurrent_kernel)
-        hidden, cell, _ = _cell(sums, state[1])
+        gates = tf.gather_nd(projected, inputs[0]) + tf.matmul(state[0], weights.recurrent_kernel)
+        hidden, cell, _ = _cell(gates, state[1])
         return [hidden, cell], [hidden]
 
     return packing.scan(step, [rows], [state, state], [state])[0].concat()
@@ -44,7 +44,7 @@ def run_lstm(table: tf.Tensor, rows: tf.Tensor, weights: Weights, packing: Packi
 
 def run_rnn(table: tf.Tensor, rows: tf.Tensor, weights: Weights, packing: Packing) -> tf.Tensor:
     """`run_lstm` for the plain recurrent network."""
-    projected = tf.nn.bias_add(tf.matmul(with_round_rows(table), weights.kernel), weights.bias)
+    projected = tf.nn.bias_add(tf.matmul(with_bucketed_rows(table), weights.kernel), weights.bias)
     state = matrix(weights.recurrent_kernel.shape[0])
 
     def step(state: Tensors, inputs: Tensors) -> tuple[Tensors, Tensors]:
@@ -64,7 +64,7 @@ def run_lstm_padded(table: tf.Tensor, rows: tf.Tensor, weights: Weights) -> tf.T
     if kernel.shape[0] <= _WIDEST_INPUT:
         inputs = tf.gather(table, rows)
     else:  # each step reads all weights, so they become the few projected rows, picked by one-hot inputs
-        kernel = tf.matmul(with_round_rows(tf.gather(table, tf.reshape(rows, [-1]))), kernel)
+        kernel = tf.matmul(with_bucketed_rows(tf.gather(table, tf.reshape(rows, [-1]))), kernel)
         inputs = tf.one_hot(tf.reshape(tf.range(tf.size(rows)), shape), tf.shape(kernel)[0])
     start, no_peepholes = tf.zeros([shape[1], units]), tf.zeros([units])
     return tf.raw_ops.BlockLSTMV2(
@@ -88,15 +88,15 @@ def train_lstm(
     @tf.custom_gradient
     def outputs_of(table: tf.Tensor, *weights: tf.Tensor) -> tuple[tf.Tensor, Any]:
         inputs, kernel, recurrent = (tf.cast(tf.stop_gradient(each), dtype) for each in (table, *weights[:2]))
-        inputs = with_round_rows(inputs)
+        inputs = with_bucketed_rows(inputs)
         projected = tf.nn.bias_add(
             tf.cast(tf.matmul(inputs, kernel), tf.float32), tf.stop_gradient(weights[2])
         )
 
         def forward(state: Tensors, given: Tensors) -> tuple[Tensors, Tensors]:
             old_hidden = tf.cast(state[0], dtype)
-            sums = tf.gather_nd(projected, given[0]) + tf.cast(tf.matmul(old_hidden, recurrent), tf.float32)
-            hidden, cell, step = _cell(sums, state[1])
+            gates = tf.gather_nd(projected, given[0]) + tf.cast(tf.matmul(old_hidden, recurrent), tf.float32)
+            hidden, cell, step = _cell(gates, state[1])
             return [hidden, cell], [hidden, old_hidden, *step]
 
         outputs = [state, operand, *[state] * len(_Step._fields)]
@@ -105,43 +105,54 @@ def train_lstm(
         transposed = tf.transpose(recurrent)  # a small product that transposes takes twice as long
 
         def backward(state: Tensors, given: Tensors) -> tuple[Tensors, Tensors]:
-            of_sums, of_old_cell = _cell_gradient(_Step(*given[1:]), given[0] + state[0], state[1])
-            of_sums = tf.cast(of_sums, dtype)
-            of_old_hidden = tf.cast(tf.matmul(of_sums, transposed), tf.float32)
-            return [of_old_hidden, of_old_cell], [of_sums]
+            gate_gradients, old_cell_gradient = _cell_backward(
+                _Step(*given[1:]), given[0] + state[0], state[1]
+            )
+            gate_gradients = tf.cast(gate_gradients, dtype)
+            old_hidden_gradient = tf.cast(tf.matmul(gate_gradients, transposed), tf.float32)
+            return [old_hidden_gradient, old_cell_gradient], [gate_gradients]
 
         def gradient(upstream: Any) -> list[tf.Tensor]:
             given = [tf.ensure_shape(tf.convert_to_tensor(upstream), state.shape), *steps]
             (by_step,) = packing.scan(
                 backward, given, [state, state], [matrix(4 * units, dtype)], reverse=True
             )
-            of_sums = by_step.concat()
-            of_recurrent = _outer(with_round_rows(old_hidden.concat()), with_round_rows(of_sums))
-            of_projected = tf.math.unsorted_segment_sum(
-                tf.cast(of_sums, tf.float32), rows[:, 0], tf.shape(inputs)[0]
+            gate_gradients = by_step.concat()
+            recurrent_gradient = _kernel_gradient(
+                with_bucketed_rows(old_hidden.concat()), with_bucketed_rows(gate_gradients)
             )
-            of_bias, of_projected = (
-                tf.raw_ops.BiasAddGrad(out_backprop=of_projected),
-                tf.cast(of_projected, dtype),
+            projected_gradient = tf.math.unsorted_segment_sum(
+                tf.cast(gate_gradients, tf.float32), rows[:, 0], tf.shape(inputs)[0]
+            )
+            bias_gradient, projected_gradient = (
+                tf.raw_ops.BiasAddGrad(out_backprop=projected_gradient),
+                tf.cast(projected_gradient, dtype),
             )
             count = tf.shape(table)[0]
-            of_table = tf.matmul(of_projected, kernel[frozen_columns:], transpose_b=True)[:count]
-            of_table = tf.concat([tf.zeros([count, frozen_columns]), tf.cast(of_table, tf.float32)], 1)
-            return [of_table, _outer(inputs, of_projected), of_recurrent, of_bias]
+            table_gradient = tf.matmul(projected_gradient, kernel[frozen_columns:], transpose_b=True)[:count]
+            table_gradient = tf.concat(
+                [tf.zeros([count, frozen_columns]), tf.cast(table_gradient, tf.float32)], 1
+            )
+            return [
+                table_gradient,
+                _kernel_gradient(inputs, projected_gradient),
+                recurrent_gradient,
+                bias_gradient,
+            ]
 
         return hidden.concat(), gradient
 
     return outputs_of(table, *weights)
 
 
-def _outer(inputs: tf.Tensor, of_outputs: tf.Tensor) -> tf.Tensor:
-    """The gradient of the matrix between them."""
-    return tf.cast(tf.matmul(inputs, of_outputs, transpose_a=True), tf.float32)
+def _kernel_gradient(inputs: tf.Tensor, output_gradients: tf.Tensor) -> tf.Tensor:
+    """Of `kernel` in `outputs = inputs @ kernel`."""
+    return tf.cast(tf.matmul(inputs, output_gradients, transpose_a=True), tf.float32)
 
 
-def _cell(sums: tf.Tensor, old_cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, _Step]:
+def _cell(gates: tf.Tensor, old_cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, _Step]:
     """The new state and cell, and what their gradient needs."""
-    input_gate, forget_gate, candidate, output_gate = tf.split(sums, 4, axis=1)
+    input_gate, forget_gate, candidate, output_gate = tf.split(gates, 4, axis=1)
     input_gate, forget_gate, candidate, output_gate = (
         tf.sigmoid(input_gate),
         tf.sigmoid(forget_gate),
@@ -149,21 +160,23 @@ def _cell(sums: tf.Tensor, old_cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, _
         tf.sigmoid(output_gate),
     )
     cell = forget_gate * old_cell + input_gate * candidate
-    squashed = tf.tanh(cell)
+    cell_tanh = tf.tanh(cell)
     return (
-        output_gate * squashed,
+        output_gate * cell_tanh,
         cell,
-        _Step(input_gate, forget_gate, candidate, output_gate, old_cell, squashed),
+        _Step(input_gate, forget_gate, candidate, output_gate, old_cell, cell_tanh),
     )
 
 
-def _cell_gradient(step: _Step, of_hidden: tf.Tensor, of_cell: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The gradients of the gates' sums and of the old cell."""
-    of_cell += tf.raw_ops.TanhGrad(y=step.squashed, dy=of_hidden * step.output_gate)
-    of_sums = [
-        tf.raw_ops.SigmoidGrad(y=step.input_gate, dy=of_cell * step.candidate),
-        tf.raw_ops.SigmoidGrad(y=step.forget_gate, dy=of_cell * step.old_cell),
-        tf.raw_ops.TanhGrad(y=step.candidate, dy=of_cell * step.input_gate),
-        tf.raw_ops.SigmoidGrad(y=step.output_gate, dy=of_hidden * step.squashed),
+def _cell_backward(
+    step: _Step, hidden_gradient: tf.Tensor, cell_gradient: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The gradients of the gates, before their activations, and of the old cell."""
+    cell_gradient += tf.raw_ops.TanhGrad(y=step.cell_tanh, dy=hidden_gradient * step.output_gate)
+    gate_gradients = [
+        tf.raw_ops.SigmoidGrad(y=step.input_gate, dy=cell_gradient * step.candidate),
+        tf.raw_ops.SigmoidGrad(y=step.forget_gate, dy=cell_gradient * step.old_cell),
+        tf.raw_ops.TanhGrad(y=step.candidate, dy=cell_gradient * step.input_gate),
+        tf.raw_ops.SigmoidGrad(y=step.output_gate, dy=hidden_gradient * step.cell_tanh),
     ]
-    return tf.concat(of_sums, 1), of_cell * step.forget_gate
+    return tf.concat(gate_gradients, 1), cell_gradient * step.forget_gate

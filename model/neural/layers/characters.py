@@ -47,7 +47,7 @@ class CharacterLayer(keras.layers.TimeDistributed):
 
 
 class Convolution(keras.layers.Layer):
-    """The highest response of each filter to any three neighbouring characters, `[words, size]`."""
+    """A convolution of width 3 over a word's characters, max-pooled: `[words, size]`."""
 
     def __init__(self, input_size: int, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -62,7 +62,7 @@ class Convolution(keras.layers.Layer):
         before = tf.where(sequences.time > 0, tf.roll(rows, 1, 0), 0)
         after = tf.where(sequences.remaining > 0, tf.roll(rows, -1, 0), 0)
         responses = tf.add_n([tf.gather(parts, each) for each in (before, rows + 1, after + 2)])
-        return tf.tanh(tf.math.unsorted_segment_max(responses, sequences.owner, sequences.count))
+        return tf.tanh(tf.math.unsorted_segment_max(responses, sequences.segment_ids, sequences.count))
 
     def declared_weights(self) -> dict[str, Weight]:
         return self.filters.declared_weights()

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from chaintag.model.neural.kernels.mode import with_round_rows
+from chaintag.model.neural.kernels.mode import with_bucketed_rows
 from chaintag.model.neural.layers.weights import Weight
 
 
@@ -17,7 +17,7 @@ class Linear(keras.layers.Dense):
         self.build((None, input_size))
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        return tf.nn.bias_add(tf.matmul(with_round_rows(inputs), self.kernel), self.bias)[
+        return tf.nn.bias_add(tf.matmul(with_bucketed_rows(inputs), self.kernel), self.bias)[
             : tf.shape(inputs)[0]
         ]
 

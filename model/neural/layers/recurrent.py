@@ -55,7 +55,7 @@ class Recurrent(keras.layers.Layer):
     def _packed(
         self, table: tf.Tensor, rows: tf.Tensor, sequences: Sequences, mode: Mode, frozen_columns: int = 0
     ) -> tf.Tensor:
-        packing = Packing(sequences, rounded=True)
+        packing = Packing(sequences, bucketed=True)
         directions = []
         for weights, slots in zip(self._cell_weights(), (packing.forward, packing.backward), strict=False):
             packed_rows = packing.pack(tf.expand_dims(rows, 1), slots)
@@ -70,7 +70,7 @@ class Recurrent(keras.layers.Layer):
         return tf.concat(directions, 1)
 
     def _padded(self, table: tf.Tensor, rows: tf.Tensor, sequences: Sequences) -> tf.Tensor:
-        cells = [tf.stack([time, sequences.owner], 1) for time in (sequences.time, sequences.remaining)]
+        cells = [tf.stack([time, sequences.segment_ids], 1) for time in (sequences.time, sequences.remaining)]
         directions = []
         for weights, own in zip(self._cell_weights(), cells, strict=False):
             outputs = run_lstm_padded(

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _CHECKPOINT = "state.npz"
 
 
-class Epochs(keras.callbacks.Callback):
+class EpochCallback(keras.callbacks.Callback):
     """`exported` are the weights of the network that is scored and saved: a copy made after each epoch."""
 
     def __init__(

@@ -7,11 +7,11 @@ import numpy as np
 
 from chaintag.glove import Vectors
 from chaintag.model.neural.features.spelling import fingerprints, word_keys
-from chaintag.model.neural.features.tables import Arrays, corpus_tables, rounded_table, vector_tables
+from chaintag.model.neural.features.tables import Arrays, corpus_tables, quantized_table, vector_tables
 from chaintag.model.neural.features.vocabulary import Vocabulary
 from chaintag.model.neural.features.word_vectors import FrozenVectors
-from chaintag.model.neural.graph_model import GraphModel
 from chaintag.model.neural.network import Network
+from chaintag.model.neural.saved_model.graph_model import GraphModel
 from chaintag.model.neural.settings import Architecture
 from chaintag.model.neural.spec import ModelSpec
 
@@ -30,7 +30,7 @@ def plan_lexicons(
     if old is not None and not old.has_portable_keys:
         log.info(
             "The model of --init-from knows its words in a way that only TensorFlow can compute, so the "
-            "new one will run through its SavedModel too. Train from nothing to get a model.onnx."
+            "new one will run through its SavedModel too. Train from scratch to get a model.onnx."
         )
         keys_of = fingerprints
     tables = corpus_tables(words, counts, keys_of)
@@ -50,7 +50,7 @@ def plan_lexicons(
     return vocabulary, frozen, tables["word_counts"]
 
 
-def inherit(network: Network, spec: ModelSpec, old: GraphModel, keeps_tags: bool = True) -> None:
+def warm_start(network: Network, spec: ModelSpec, old: GraphModel, keeps_tags: bool = True) -> None:
     """Copy the old weights in. New words and characters start as the unknown one, new tags as unlikely."""
     for name, weight in network.declared_weights().items():
         if weight.tag_axes and not keeps_tags:
@@ -77,7 +77,7 @@ def _merged(tables: Arrays, old: GraphModel) -> Arrays:
         elif name.startswith("vectors"):
             merged[name] = values = variable.numpy()
             if name.endswith("/table") and values.dtype == np.float16:  # as format 1 has them
-                merged |= rounded_table(name.removesuffix("/table"), values, np.arange(1, len(values)))
+                merged |= quantized_table(name.removesuffix("/table"), values, np.arange(1, len(values)))
     counts = merged["word_counts"] = np.zeros(len(merged["keys/learned"]) + 1, np.float32)
     for keys, each in (
         (tables["keys/learned"], tables["word_counts"]),

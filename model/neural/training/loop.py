@@ -14,15 +14,15 @@ from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.job import TrainingInterrupted, TrainingJob
 from chaintag.model.evaluation.evidence import can_choose_on
 from chaintag.model.evaluation.scores import score_corpus
-from chaintag.model.neural.encoder_model import EncoderModel
-from chaintag.model.neural.export import build_graph
-from chaintag.model.neural.graph_model import GraphModel
 from chaintag.model.neural.layers.weights import backing_variable
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.private_apis import keras_seed_source
+from chaintag.model.neural.saved_model.encoder_model import EncoderModel
+from chaintag.model.neural.saved_model.export import build_graph
+from chaintag.model.neural.saved_model.graph_model import GraphModel
 from chaintag.model.neural.settings import Platform, part
-from chaintag.model.neural.training.epochs import Epochs
-from chaintag.model.neural.training.lexicons import inherit
+from chaintag.model.neural.training.epochs import EpochCallback
+from chaintag.model.neural.training.lexicons import warm_start
 from chaintag.model.neural.training.optimizer import Adam
 from chaintag.model.neural.training.placement import Placement, place
 from chaintag.model.neural.training.planning import NetworkPlan, plan_network
@@ -44,7 +44,7 @@ def train_network(job: TrainingJob) -> GraphModel:
 def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphModel:
     spec, recipe, steps = plan.spec, plan.recipe, plan.batches.steps_per_epoch
     assert recipe.epochs is not None
-    # The network that is scored and exported stays on the CPU, wherever its twin is trained.
+    # The network that is scored and exported stays on the CPU, wherever its copy is trained.
     with tf.device("CPU"), _seeded(job.seed):
         exported = Network(spec)
         graph = build_graph(exported, spec)
@@ -58,7 +58,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
         entity_tags = spec.tags if job.train.has_entities else ()
         trainer = Trainer(objective, Adam(objective.weights, recipe, steps, entity_tags, kept_tags))
     if isinstance(job.init_from, GraphModel):
-        inherit(network, spec, job.init_from, job.keeps_labels)
+        warm_start(network, spec, job.init_from, job.keeps_labels)
 
     settings = job.settings | asdict(spec.architecture) | asdict(recipe)
     info = ModelInfo(job.tagger, [], job.train.has_entities, settings | {"precision": placement.dtype.name})
@@ -66,9 +66,9 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
     info.labels = list(dict.fromkeys(tagger.state_tags))
 
     def dev_score() -> float:
-        return _agreed(score_corpus(tagger, job.dev).main, placement)
+        return _mean_over_workers(score_corpus(tagger, job.dev).main, placement)
 
-    epochs = Epochs(job, recipe, steps, trainer, exported.named_variables(), dev_score)
+    epochs = EpochCallback(job, recipe, steps, trainer, exported.named_variables(), dev_score)
     tagger.info.history = epochs.history
     epochs.resume()
     log.info("Training on %s: up to %s.", placement, counted(recipe.epochs, "epoch"))
@@ -100,7 +100,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
 
 
 def examples(plan: NetworkPlan, epochs: range, network: Network, placement: Placement) -> Any:
-    """The dataset for `fit`. Under a strategy, each replica gets its share of every batch."""
+    """The dataset for `fit`. Under a strategy, each replica gets its shard of every batch."""
 
     def for_worker(context: tf.distribute.InputContext) -> tf.data.Dataset:
         local = context.num_replicas_in_sync // context.num_input_pipelines
@@ -117,7 +117,7 @@ def examples(plan: NetworkPlan, epochs: range, network: Network, placement: Plac
     return for_worker(tf.distribute.InputContext())
 
 
-def _agreed(score: float, placement: Placement) -> float:
+def _mean_over_workers(score: float, placement: Placement) -> float:
     """One score for all workers, so that they stop at the same epoch even if their arithmetic differs."""
     if not placement.is_distributed:
         return score

@@ -14,7 +14,7 @@ from chaintag.download import cache_folder
 from chaintag.errors import ChaintagError
 from chaintag.model.neural.settings import Platform
 
-_WORTHWHILE = 1.25  # casting eats a smaller gain
+_MIN_SPEEDUP = 1.25  # casting eats a smaller gain
 
 
 @dataclass
@@ -70,7 +70,7 @@ def bfloat16_is_faster() -> bool:
     record = cache_folder() / f"bfloat16-{key}.json"
     with suppress(OSError, ValueError):
         return bool(json.loads(record.read_text()))
-    is_faster = _product_seconds(tf.float32) > _WORTHWHILE * _product_seconds(tf.bfloat16)
+    is_faster = _product_seconds(tf.float32) > _MIN_SPEEDUP * _product_seconds(tf.bfloat16)
     with suppress(OSError):
         record.parent.mkdir(parents=True, exist_ok=True)
         record.write_text(json.dumps(is_faster))

@@ -13,9 +13,9 @@ from chaintag.data_utils.word_lists import read_word_lists
 from chaintag.errors import ChaintagError
 from chaintag.model.core.job import TrainingJob
 from chaintag.model.core.windows import windows
-from chaintag.model.neural.encoder_model import EncoderModel
-from chaintag.model.neural.features.listed_phrases import with_lists
-from chaintag.model.neural.graph_model import GraphModel
+from chaintag.model.neural.features.word_lists import with_lists
+from chaintag.model.neural.saved_model.encoder_model import EncoderModel
+from chaintag.model.neural.saved_model.graph_model import GraphModel
 from chaintag.model.neural.settings import Architecture, Recipe, part
 from chaintag.model.neural.spec import ModelSpec
 from chaintag.model.neural.training.lexicons import plan_lexicons
@@ -24,8 +24,8 @@ from chaintag.model.transformer.feature_file import FeatureFile, fill_cache
 
 log = logging.getLogger(__name__)
 
-MOST_TAGS = 1000  # inside the network: the CRF's cost grows with their square
-_GOLD_LAST = 4  # passes over the gold data alone that end a student's training
+MAX_TAGS = 1000  # inside the network: the CRF's cost grows with their square
+_GOLD_ONLY_PASSES = 4  # passes over the gold data alone that end a student's training
 
 
 class NetworkPlan(NamedTuple):
@@ -40,39 +40,41 @@ def plan_network(job: TrainingJob) -> NetworkPlan:
     old = job.init_from if isinstance(job.init_from, GraphModel) else None
     gold, pseudo_labelled = job.train, job.pseudo_labelled or Corpus([], job.train.scheme)
     every = Corpus([*gold.documents, *pseudo_labelled.documents], gold.scheme)
-    architecture, asked = part(Architecture, job.settings), part(Recipe, job.settings)
+    architecture, requested = part(Architecture, job.settings), part(Recipe, job.settings)
     if old is None:
         architecture = _fitted(architecture, job, every)
     scheme = architecture.inner_scheme if gold.has_entities else PLAIN
     tags = _tags(every, scheme, old if job.keeps_labels else None)
-    recipe = asked.fitted_to(len(every.sentences), every.token_count, architecture)
+    recipe = requested.fitted_to(len(every.sentences), every.token_count, architecture)
     assert recipe.batch_size is not None and recipe.epochs is not None and recipe.recase is not None
 
-    recase, encoder, features, scale = recipe.recase, None, None, None
+    recase, encoder, features, statistics = recipe.recase, None, None, None
     if architecture.transformer:  # it reads each text only once, so the recased ones are fixed
         gold, recase = with_recased_copies(gold, recase), 0.0
         encoder = old.encoder if isinstance(old, EncoderModel) else Encoder(architecture.transformer)
-        encoder.keep_features()
+        encoder.enable_cache()
         features = FeatureFile(
             encoder, [*gold.token_documents(), *pseudo_labelled.token_documents()], "train"
         )
         fill_cache(encoder, job.dev.token_documents(), "dev")  # each epoch is scored on it
-        scale = old.graph.arrays["transformer/scale"].numpy() if old else features.scale()
+        statistics = old.graph.arrays["transformer/scale"].numpy() if old else features.statistics()
 
     has_context = architecture.context_units > 0
     corpus = EncodedCorpus(_groups(gold, has_context), _groups(pseudo_labelled, has_context), tags, scheme)
     vocabulary, frozen, counts = plan_lexicons(*corpus.word_counts(recase), job.vectors, architecture, old)
     if architecture.word_lists:
         vocabulary = with_lists(vocabulary, read_word_lists(architecture.word_lists, corpus.words).values())
-    spec = ModelSpec(architecture, vocabulary, frozen, counts, tags, scheme, job.settings["crf_ops"], scale)
+    spec = ModelSpec(
+        architecture, vocabulary, frozen, counts, tags, scheme, job.settings["crf_ops"], statistics
+    )
     batches = BatchPlan(
         corpus, recipe.batch_size, job.seed, recipe.epochs, recipe.context_dropout, recase, recipe.run_on
     )
     if pseudo_labelled.documents:  # the gold data is seen about as often as it would be alone
-        batches.gold_last = _GOLD_LAST
-        alone = asked.fitted_to(len(job.train.sentences), job.train.token_count, architecture)
+        batches.gold_last = _GOLD_ONLY_PASSES
+        alone = requested.fitted_to(len(job.train.sentences), job.train.token_count, architecture)
         assert alone.epochs is not None
-        batches.gold_repeats = max((alone.epochs - _GOLD_LAST) // recipe.epochs, 1)
+        batches.gold_repeats = max((alone.epochs - _GOLD_ONLY_PASSES) // recipe.epochs, 1)
     return NetworkPlan(spec, recipe, batches, encoder, features)
 
 
@@ -82,7 +84,7 @@ def _fitted(architecture: Architecture, job: TrainingJob, corpus: Corpus) -> Arc
     if architecture.context_units and not job.train.has_context:
         log.info("The training data marks no documents, so each sentence is read by itself.")
         architecture = replace(architecture, context_units=0)
-    if corpus.has_entities and len(tag_inventory(corpus, architecture.inner_scheme)) > MOST_TAGS:
+    if corpus.has_entities and len(tag_inventory(corpus, architecture.inner_scheme)) > MAX_TAGS:
         architecture = replace(architecture, inner_scheme="iob2")  # half as many
     return architecture
 
@@ -90,10 +92,10 @@ def _fitted(architecture: Architecture, job: TrainingJob, corpus: Corpus) -> Arc
 def _tags(corpus: Corpus, scheme: str, old: GraphModel | None) -> list[str]:
     """An earlier model's tags keep their places."""
     tags = list(dict.fromkeys([*(old.states if old else []), *tag_inventory(corpus, scheme)]))
-    if len(tags) > MOST_TAGS:
+    if len(tags) > MAX_TAGS:
         raise ChaintagError(
-            f"This data needs {len(tags):,} tags, over the neural tagger's limit of {MOST_TAGS:,} "
-            f"({(MOST_TAGS - 1) // 2} entity types). Merge rare labels, or give --tagger crf."
+            f"This data needs {len(tags):,} tags, over the neural tagger's limit of {MAX_TAGS:,} "
+            f"({(MAX_TAGS - 1) // 2} entity types). Merge rare labels, or give --tagger crf."
         )
     return tags
 
@@ -102,5 +104,5 @@ def _groups(corpus: Corpus, has_context: bool) -> list[list[Sentence]]:
     if not has_context:
         return [[sentence] for sentence in corpus.sentences]
     sentences = iter(corpus.sentences)
-    cut = (window for document in corpus.token_documents() for window in windows(document))
-    return [[next(sentences) for _ in window] for window in cut]
+    in_windows = (window for document in corpus.token_documents() for window in windows(document))
+    return [[next(sentences) for _ in window] for window in in_windows]

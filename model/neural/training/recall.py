@@ -13,8 +13,8 @@ import tensorflow as tf
 
 log = logging.getLogger(__name__)
 
-_STEP, _MOST_STEPS = 0.5, 6
-_LEAST_GAIN = 0.005  # of F1, for each step; less would be noise
+_STEP, _MAX_STEPS = 0.5, 6
+_MIN_GAIN = 0.005  # of F1, for each step; less would be noise
 
 
 def raise_recall(bias: tf.Variable, tags: list[str], best: float, dev_score: Callable[[], float]) -> None:
@@ -25,11 +25,11 @@ def raise_recall(bias: tf.Variable, tags: list[str], best: float, dev_score: Cal
         "A lower score for O": [-_STEP * (tag == "O") for tag in tags],
     }
     for name, step in moves.items():
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             kept = bias.numpy()
             bias.assign(kept + np.array(step, np.float32))
             score = dev_score()
-            if score < best + _LEAST_GAIN:
+            if score < best + _MIN_GAIN:
                 bias.assign(kept)
                 break
             log.info("%s raises dev F1 from %.2f to %.2f.", name, 100 * best, 100 * score)

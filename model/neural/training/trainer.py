@@ -35,11 +35,11 @@ class Example(NamedTuple):
     @classmethod
     def of(cls, batch: Batch, network: Network, features: FeatureFile | None = None) -> "Example":
         sentences = Sequences(batch.lengths)
-        given = []
+        precomputed = []
         if features is not None:
             layers = tf.numpy_function(features.read, [batch.starts, batch.lengths], tf.float16)
-            given.append(tf.ensure_shape(layers, [None, *features.shape]))
-        return cls(network.encode(sentences.flatten(batch.tokens), sentences, *given), *batch[2:])
+            precomputed.append(tf.ensure_shape(layers, [None, *features.shape]))
+        return cls(network.encode(sentences.flatten(batch.tokens), sentences, *precomputed), *batch[2:])
 
 
 @dataclass(eq=False)

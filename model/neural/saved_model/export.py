@@ -15,7 +15,7 @@ from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
 from chaintag.model.neural.layers.weights import backing_variable
 from chaintag.model.neural.network import Network
-from chaintag.model.neural.raw_text import text_signature
+from chaintag.model.neural.saved_model.raw_text import text_signature
 from chaintag.model.neural.spec import ModelSpec
 
 _TOKENS = tf.TensorSpec([None, None], tf.string, name="tokens")
@@ -24,8 +24,8 @@ _FLAT_TOKENS = tf.TensorSpec([None], tf.string, name="tokens")
 _LENGTHS = tf.TensorSpec([None], tf.int32, name="lengths")
 # Flat tokens, the length of each sentence (never 0), and the number of its window, from 0.
 _FLAT = [tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32), tf.TensorSpec([None], tf.int32)]
-_SAFE_DOUBT = 0.49  # a half, less room for rounding
-_MOST_PADDING = 16  # cells for each token
+_MAX_ERROR_MASS = 0.49  # a half, less room for rounding
+_MAX_PADDING = 16  # cells for each token
 
 
 def build_graph(network: Network, spec: ModelSpec) -> tf.Module:
@@ -41,24 +41,26 @@ def build_graph(network: Network, spec: ModelSpec) -> tf.Module:
         **network.named_variables(),
         **{f"keys/{name}": keys for name, keys in vocabulary.keys.items()},
         **{f"{each.lexicon}/table": backing_variable(each.table) for each in spec.frozen},
-        **{f"{each.lexicon}/steps": backing_variable(each.steps) for each in spec.frozen},
+        **{f"{each.lexicon}/steps": backing_variable(each.scales) for each in spec.frozen},
         "word_counts": tf.Variable(spec.word_counts, trainable=False),
     }
 
-    @_traced(_FLAT + network.given_specs)
-    def score(tokens: tf.Tensor, lengths: tf.Tensor, windows: tf.Tensor, *given: tf.Tensor) -> tf.Tensor:
+    @_traced(_FLAT + network.precomputed_specs)
+    def score(
+        tokens: tf.Tensor, lengths: tf.Tensor, windows: tf.Tensor, *precomputed: tf.Tensor
+    ) -> tf.Tensor:
         sentences = Sequences(lengths)
-        words = network.encode(tokens, sentences, *given)
+        words = network.encode(tokens, sentences, *precomputed)
         return network(words, sentences=sentences, documents=windows, mode=Mode()).scores
 
-    @_traced(_FLAT + network.given_specs)
+    @_traced(_FLAT + network.precomputed_specs)
     def decode(tokens: tf.Tensor, lengths: tf.Tensor, *rest: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The best states `[tokens]` and the scores `[tokens, states]`."""
         scores = score(tokens, lengths, *rest)
         return _best_states(decoder, scores, Sequences(lengths)), scores
 
     graph.decode, graph.chain = decode, _traced([])(lambda: decoder.chain())
-    if network.given_specs:  # strings alone are not enough for it
+    if network.precomputed_specs:  # strings alone are not enough for it
         return graph
 
     @_traced(_FLAT)
@@ -119,7 +121,7 @@ def signatures_of(graph: Any, info: ModelInfo) -> dict[str, Any]:
         "tag_documents": graph.tag_documents,
         "tag_flat": graph.tag_flat,
     }
-    if info.conventions is not None:  # a model of format 1 cuts text with ICU
+    if info.conventions is not None:  # a model of format 1 tokenizes text with ICU
         signatures["tag_text"] = text_signature(graph.tag_documents, info.text_tokenizer())
     return signatures
 
@@ -134,7 +136,7 @@ def _best_states(decoder: CRF, scores: tf.Tensor, sentences: Sequences) -> tf.Te
     if decoder.ops == "own":
         return own()
     # tensorflow-addons needs padding, so it gets only batches in which that costs little.
-    is_even = sentences.longest <= (_MOST_PADDING * tf.shape(scores)[0]) // sentences.count
+    is_even = sentences.longest <= (_MAX_PADDING * tf.shape(scores)[0]) // sentences.count
     return tf.cond(
         is_even, lambda: sentences.flatten(decoder.decode(sentences.pad(scores), sentences.lengths)), own
     )
@@ -143,17 +145,18 @@ def _best_states(decoder: CRF, scores: tf.Tensor, sentences: Sequences) -> tf.Te
 def _states_and_marginals(
     decoder: CRF, scores: tf.Tensor, sentences: Sequences, temperature: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """If the doubts about each token's likeliest state add up to less than a half, the path of those
-    states has more than half of the probability. It is then the best, and needs no search."""
+    """If the error probabilities of the tokens' likeliest states sum to less than a half, the path of those
+    states has more than half of the probability (the union bound). It is then the best, so
+    Viterbi is skipped."""
     begin, transitions, end = decoder.chain(temperature)
     marginals = flat_marginals(
         with_edges(scores / temperature, begin, end, sentences), transitions, sentences
     )
     likeliest = tf.argmax(marginals, 1, tf.int32)
-    is_unsure = sentences.sum(1 - tf.reduce_max(marginals, 1)) >= _SAFE_DOUBT
+    is_unsure = sentences.sum(1 - tf.reduce_max(marginals, 1)) >= _MAX_ERROR_MASS
 
     def search() -> tf.Tensor:
-        places = tf.where(tf.gather(is_unsure, sentences.owner))
+        places = tf.where(tf.gather(is_unsure, sentences.segment_ids))
         unsure = Sequences(tf.gather_nd(sentences.lengths, tf.where(is_unsure)))
         return tf.tensor_scatter_nd_update(
             likeliest, places, _best_states(decoder, tf.gather_nd(scores, places), unsure)
@@ -168,7 +171,7 @@ def _one_id_each(document_ids: tf.Tensor, rows: tf.Tensor) -> Any:
 
 
 def window_ids(document_ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
-    """A number for each row's window, by the rule of `model.windows`. A document's rows may lie apart."""
+    """A number for each row's window, as in `model.core.windows`. A document's rows may lie apart."""
     order = tf.argsort(document_ids, stable=True)
     documents = tf.unique(tf.gather(document_ids, order)).idx
     before = tf.cumsum(tf.gather(lengths, order), exclusive=True)

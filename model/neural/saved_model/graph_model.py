@@ -18,7 +18,7 @@ from chaintag.errors import ChaintagError
 from chaintag.model.core.chain_model import ChainModel, Document
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.parallel import parallel_map
-from chaintag.model.neural.plain_paths import plain_path
+from chaintag.model.neural.saved_model.plain_paths import plain_path
 from chaintag.model.saving import storage
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class GraphModel(ChainModel):
         return states, ChainScores.first_order(scores, lengths, transitions, begin, end)
 
     def write_parameters(self, folder: Path) -> None:
-        from chaintag.model.neural.export import signatures_of
+        from chaintag.model.neural.saved_model.export import signatures_of
 
         self.graph.temperature.assign(self.info.temperature)
         signatures = signatures_of(self.graph, self.info)
@@ -110,26 +110,26 @@ class GraphModel(ChainModel):
 
     def write_onnx(self, folder: Path) -> None:
         from chaintag.model.decoding import Transitions
-        from chaintag.model.neural.features.listed_phrases import FACTORS, PRIMES, STRENGTH
+        from chaintag.model.neural.features.word_lists import FACTORS, FLAG_SCALE, PRIMES
         from chaintag.model.onnx.network import write_onnx
-        from chaintag.model.onnx.parts import Parts, PhraseRule
         from chaintag.model.onnx.runtime import ONNX_FILE
+        from chaintag.model.onnx.trained_network import PhraseRule, TrainedNetwork
 
         arrays = {name: each.numpy() for name, each in self.graph.arrays.items()}
         if sum(each.nbytes for each in arrays.values()) > _LARGEST_ONNX:
             log.warning("The model is too large for an ONNX file, so it will run through its SavedModel.")
             return
         begin, transitions, end = self._chain
-        parts = Parts(
+        trained = TrainedNetwork(
             arrays,
             self.info.settings,
             self.state_tags,
             self.info.has_entities,
             Transitions.first_order(transitions, begin, end).table,
             self.info.temperature,
-            PhraseRule(PRIMES, FACTORS, STRENGTH),
+            PhraseRule(PRIMES, FACTORS, FLAG_SCALE),
         )
-        write_onnx(parts, folder / ONNX_FILE)
+        write_onnx(trained, folder / ONNX_FILE)
 
     @cached_property
     def _chain(self) -> list[np.ndarray]:
@@ -142,20 +142,22 @@ class GraphModel(ChainModel):
 
     def _decode(self, documents: Sequence[Document]) -> Sequence[np.ndarray]:
         """States, scores and sentence lengths."""
-        return parallel_map(self._decode_share, documents, self.threads)
+        return parallel_map(self._decode_shard, documents, self.threads)
 
-    def _decode_share(self, documents: Sequence[Document]) -> tuple[np.ndarray, ...]:
+    def _decode_shard(self, documents: Sequence[Document]) -> tuple[np.ndarray, ...]:
         _refuse_after_fork()
         sentences = list(chain.from_iterable(documents))
         lengths = np.fromiter(map(len, sentences), np.int32, len(sentences))
         windows = np.arange(len(documents), dtype=np.int32).repeat(list(map(len, documents)))
         with tf.device("CPU"):
             tokens = tf.constant(list(chain.from_iterable(sentences)), tf.string)
-            states, scores = self._run(tokens, *map(tf.constant, (lengths, windows, *self._given(documents))))
+            states, scores = self._run(
+                tokens, *map(tf.constant, (lengths, windows, *self._precomputed(documents)))
+            )
         return states.numpy(), scores.numpy(), lengths
 
-    def _given(self, documents: Sequence[Document]) -> list[np.ndarray]:
-        """What the graph takes beside the tokens."""
+    def _precomputed(self, documents: Sequence[Document]) -> list[np.ndarray]:
+        """The features that the graph takes beside the tokens."""
         return []
 
 

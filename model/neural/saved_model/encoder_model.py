@@ -1,4 +1,4 @@
-"""A network with a frozen transformer: PyTorch reads the words, and the graph does the rest."""
+"""A network with a frozen transformer: PyTorch encodes the words, and the graph does the rest."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 from chaintag.model.core.chain_model import Document
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.windows import window_batches
-from chaintag.model.neural.graph_model import GraphModel
+from chaintag.model.neural.saved_model.graph_model import GraphModel
 from chaintag.model.transformer.encoder import Encoder
 from chaintag.model.transformer.feature_file import WORDS_AT_ONCE
 from chaintag.model.transformer.loading import require_extra, torch_threads
@@ -30,7 +30,7 @@ class EncoderModel(GraphModel):
         return cls(GraphModel.load(folder, info).graph, info, Encoder(folder / ENCODER_FOLDER))
 
     def allow_caching(self) -> None:
-        self.encoder.keep_features()
+        self.encoder.enable_cache()
 
     def write_parameters(self, folder: Path) -> None:
         super().write_parameters(folder)
@@ -38,9 +38,9 @@ class EncoderModel(GraphModel):
 
     def _decode(self, documents: Sequence[Document]) -> Sequence[np.ndarray]:
         """A few words at a time, since their features are large. PyTorch spreads them over the cores."""
-        results = map(self._decode_share, window_batches(documents, WORDS_AT_ONCE))
+        results = map(self._decode_shard, window_batches(documents, WORDS_AT_ONCE))
         return tuple(map(np.concatenate, zip(*results, strict=True)))
 
-    def _given(self, documents: Sequence[Document]) -> list[np.ndarray]:
+    def _precomputed(self, documents: Sequence[Document]) -> list[np.ndarray]:
         with torch_threads(self.threads):
             return [self.encoder.features(documents)]

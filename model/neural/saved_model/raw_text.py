@@ -187,7 +187,7 @@ def _touches(tokens: Tokens) -> tf.Tensor:
 
 
 def _tag(tag_documents: Callable[..., Outputs], tokens: Tokens, begins: tf.Tensor) -> tuple[tf.Tensor, ...]:
-    """Tags and confidence `[tokens]`. Windows are those of `model.windows`, and no call parts one."""
+    """Tags and confidence `[tokens]`. Windows are those of `model.core.windows`, and no call parts one."""
     sentences, places = _numbered(begins), _places(tokens.texts)
     window_in_text = _first_of(places, sentences) // WINDOW_TOKENS
     windows = _numbered((places == 0) | (window_in_text != _earlier(window_in_text)))

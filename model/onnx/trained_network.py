@@ -11,10 +11,10 @@ class PhraseRule(NamedTuple):
 
     primes: tuple[int, int]
     factors: tuple[int, ...]  # one for each token of the longest phrase
-    strength: float
+    flag_scale: float
 
 
-class Parts(NamedTuple):
+class TrainedNetwork(NamedTuple):
     arrays: Mapping[str, np.ndarray]  # under the SavedModel's names
     settings: Mapping[str, Any]
     state_tags: list[str]

@@ -1,4 +1,4 @@
-"""Whether a token stands in an entry of a word list, in any letter case."""
+"""Gazetteer features: whether a token is in an entry of a word list, in any letter case."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from chaintag.model.neural.features.feature import Columns, WordFeature
 from chaintag.model.neural.features.spelling import Spellings
-from chaintag.model.neural.features.vocabulary import Spelled, Vocabulary
+from chaintag.model.neural.features.vocabulary import TokenBatch, Vocabulary
 from chaintag.model.neural.kernels.mode import Mode
 
 LIST_PREFIX = "list"  # of the lexicons: list0, list1, ...
@@ -16,15 +16,15 @@ PHRASE_TOKENS = 6  # a longer entry is found by its runs of this many tokens
 # A phrase's key joins two sums, over its tokens, of (the token's key % prime) * (its place's factor).
 PRIMES = (2_147_483_647, 2_147_483_629)
 FACTORS = (1, 40_503, 2_654_435, 19_349_663, 73_856_093, 83_492_791)
-STRENGTH = 3.0  # a flag among hundreds of other inputs would be slow to count
+FLAG_SCALE = 3.0  # a flag among hundreds of other inputs would otherwise be learned slowly
 _DROPOUT = 0.3
 
 
-class ListedPhrases(WordFeature):
+class WordList(WordFeature):
     """Three flags: the token starts an entry, is in one, and ends one. Entries may overlap.
 
-    In training, some entries are struck out. A list that holds every training name then still leaves
-    the network names to find by itself.
+    In training, some matches are dropped, so that the network also learns to find names by itself,
+    even if the list holds every training name.
     """
 
     per_token = True
@@ -34,15 +34,15 @@ class ListedPhrases(WordFeature):
         super().__init__(**kwargs)
         self.lexicon = lexicon
 
-    def encode(self, spelled: Spelled) -> tf.Tensor:
+    def encode(self, batch: TokenBatch) -> tf.Tensor:
         """`[tokens, PHRASE_TOKENS]`: whether the phrase of each length that starts here is an entry."""
-        keys = phrase_keys(tf.gather(spelled.spellings.lower, spelled.of_token))
-        ids = tf.reshape(spelled.vocabulary.ids(self.lexicon, tf.reshape(keys, [-1])), [-1, PHRASE_TOKENS])
-        return (ids > 0) & (tf.range(PHRASE_TOKENS) <= spelled.sentences.remaining[:, None])
+        keys = phrase_keys(tf.gather(batch.spellings.lower, batch.of_token))
+        ids = tf.reshape(batch.vocabulary.ids(self.lexicon, tf.reshape(keys, [-1])), [-1, PHRASE_TOKENS])
+        return (ids > 0) & (tf.range(PHRASE_TOKENS) <= batch.sentences.remaining[:, None])
 
     def call(self, is_entry: tf.Tensor, mode: Mode) -> Columns:
         if mode.training:
-            is_entry &= ~mode.chance(tf.shape(is_entry)[0], _DROPOUT)[:, None]
+            is_entry &= ~mode.bernoulli_mask(tf.shape(is_entry)[0], _DROPOUT)[:, None]
         by_length = tf.cast(is_entry, tf.float32)
         reaching = tf.cumsum(by_length, 1, reverse=True)  # entries that are at least so long
         # An entry ends inside its sentence, so nothing comes round from the last token to the first.
@@ -50,7 +50,7 @@ class ListedPhrases(WordFeature):
             tf.add_n([tf.roll(each[:, later], later, 0) for later in range(PHRASE_TOKENS)])
             for each in (reaching, by_length)
         )
-        return Columns(flags=STRENGTH * tf.minimum(tf.stack([reaching[:, 0], inside, ending], 1), 1.0))
+        return Columns(flags=FLAG_SCALE * tf.minimum(tf.stack([reaching[:, 0], inside, ending], 1), 1.0))
 
 
 def phrase_keys(keys: tf.Tensor) -> tf.Tensor:
