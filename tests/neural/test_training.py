@@ -133,6 +133,22 @@ def test_init_from_adds_labels_words_and_characters_and_keeps_the_old(model_fold
     np.testing.assert_allclose(after[:, : before.shape[1]], before, atol=1e-5)
 
 
+def test_every_output_weight_of_a_kept_tag_is_frozen(tagger):
+    """The document context scores tags too. Which entries are a kept tag's is told by the old shapes."""
+    new = Corpus([[Sentence(["Rex", "ate", "Rex"], ["B-ANIMAL", "O", "B-ANIMAL"])] * 2] * 3, "iob2")
+    job = small_job(new, raise_recall=False)
+    job.settings = neural.resolve_settings("bilstm", {"epochs": 2}, base=tagger.info.settings)
+    job.init_from, job.kept_types = tagger.model, frozenset({"PER", "LOC", "ORG"})
+    before, after = arrays(tagger), arrays(neural.train(job))
+    by_tag = [name for name in before if before[name].shape != after[name].shape and "scores" in name]
+    assert len(by_tag) == 4
+    for name in (*by_tag, "decoder/begin", "decoder/transitions", "decoder/end"):
+        kept = tuple(map(slice, before[name].shape))
+        np.testing.assert_array_equal(after[name][kept], before[name], err_msg=name)
+        assert np.ptp(after[name][..., before[name].shape[-1] :]) > 0, name  # the new tags' were trained
+    assert (after["encoder/forward/kernel"] != before["encoder/forward/kernel"]).any()
+
+
 def test_plain_tags_without_documents_train_quietly_from_the_command_line(tmp_path):
     lines = [
         " ".join(f"{token}/{'CAP' if token.istitle() else 'LOW'}" for token in each.tokens)

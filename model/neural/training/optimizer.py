@@ -95,16 +95,15 @@ class Adam:
     def _masked(self, name: str, gradient: Gradient) -> Gradient:
         """With zeros for the entries that concern only kept tags."""
         weight = self._weights[name]
-        if not (self._kept_tags and weight.tag_axes and weight.entries_per_tag == 1):
+        if not (self._kept_tags and weight.tag_axes):
             return gradient
-        tags = np.indices(tuple(weight.variable.shape))[list(weight.tag_axes)]
+        tags = np.indices(tuple(weight.variable.shape))[list(weight.tag_axes)] // weight.entries_per_tag
         return gradient * (tags >= self._kept_tags).any(0).astype(np.float32)
 
     def _multiplier(self, name: str) -> float:
         if not self._kept_tags:
             return 1.0
-        weight = self._weights[name]
-        return _NEW_TAG_MULTIPLIER if weight.tag_axes and weight.entries_per_tag == 1 else _SHARED_MULTIPLIER
+        return _NEW_TAG_MULTIPLIER if self._weights[name].tag_axes else _SHARED_MULTIPLIER
 
     def _clip_scale(self, gradients: Mapping[str, Gradient]) -> tf.Tensor | None:
         if not (limit := self._recipe.clip_norm):
