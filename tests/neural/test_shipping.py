@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import chaintag
@@ -158,7 +159,18 @@ def test_the_int8_export_prints_the_dev_score_before_and_after(model_folder, tag
     quantized = chaintag.load(tmp_path)
     assert before == pytest.approx(100 * tagger.evaluate(sample("dev")).f1, abs=0.005)
     assert after == pytest.approx(100 * quantized.evaluate(sample("dev")).f1, abs=0.005)
-    assert abs(after - before) < 5 and b"MatMulInteger" in (tmp_path / "model.onnx").read_bytes()
+
+
+def test_the_int8_export_keeps_the_float_models_tags_and_scores(model_folder, tagger, tmp_path):
+    assert main(["export", "--model", str(model_folder), "--output", str(tmp_path), "--int8"]) == 0
+    assert b"MatMulInteger" in (tmp_path / "model.onnx").read_bytes()
+    documents = sample("test").token_documents()
+    (states, scores), (int8_states, int8_scores) = (
+        each.model.states_and_scores(documents) for each in (tagger, chaintag.load(tmp_path))
+    )
+    errors, spread = np.abs(int8_scores.emissions - scores.emissions), scores.emissions.std()
+    assert 0 < errors.mean() < 0.01 * spread and errors.max() < 0.05 * spread
+    assert np.mean(int8_states == states) > 0.99
 
 
 @pytest.mark.skipif("CHAINTAG_NODE_MODULES" not in os.environ, reason="names no folder with onnxruntime-web")
