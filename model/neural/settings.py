@@ -18,10 +18,10 @@ class Architecture:
 
     word_vectors: str = setting(
         "frozen",
-        "keep the vectors frozen, train them, learn a set from nothing, or use a frozen and a learned set",
+        "keep the vectors frozen, train them, learn a set from scratch, or use a frozen and a learned set",
         choices=("frozen", "trained", "learned", "both"),
     )
-    learned_size: int = setting(50, "the size of word vectors learned from nothing", min=1, max=2048)
+    learned_size: int = setting(50, "the size of word vectors learned from scratch", min=1, max=2048)
     max_words: int = setting(320_000, "vectors kept of each file, beside the training words", min=0)
     chars: str = setting("bilstm", "how a word's characters are read", choices=("bilstm", "cnn", "none"))
     char_size: int = setting(32, "the size of a character's vector", min=1, max=1024)
@@ -30,13 +30,13 @@ class Architecture:
     )
     casing: bool = setting(True, "add features for capitals, digits and words without a vector")
     word_lists: tuple[str, ...] | None = setting(
-        None, "files with one word or phrase a line, as further features", files=True, metavar="FILE"
+        None, "files with one word or phrase a line, as gazetteer features", files=True, metavar="FILE"
     )
     transformer: str | None = setting(
         None, "add a frozen transformer's layers to each word: a Hugging Face model", metavar="NAME|PATH"
     )
     projection: int = setting(
-        0, "narrow each word to this size before the word LSTM; 0 for not", min=0, max=4096
+        0, "project each word to this size before the word LSTM; 0 for none", min=0, max=4096
     )
     encoder: str = setting("bilstm", "the network over the sentence", choices=("bilstm", "lstm", "rnn"))
     units: int = setting(128, "word LSTM units a direction", min=1, max=4096)
@@ -63,7 +63,7 @@ class Recipe:
     )
     input_dropout: float = setting(0.25, "dropout before the word LSTM", min=0.0, max=0.95)
     dropout: float = setting(0.4, "dropout after the word LSTM", min=0.0, max=0.95)
-    word_dropout: float = setting(0.05, "the share of words that lose their vector", min=0.0, max=0.95)
+    word_dropout: float = setting(0.05, "the share of words whose vector is dropped", min=0.0, max=0.95)
     name_dropout: float = setting(0.25, "the share of capitalised words that are hidden", min=0.0, max=0.95)
     context_dropout: float = setting(0.1, "the share of sentences that lose their context", min=0.0, max=1.0)
     recase: float | None = setting(
@@ -72,7 +72,7 @@ class Recipe:
     run_on: float = setting(0.2, "the share of documents whose sentence breaks are missed", min=0.0, max=1.0)
     clip_norm: float = setting(5.0, "the largest gradient norm; 0 for any", min=0.0)
     weight_decay: float = setting(
-        0.0, "shrink the weights by this times the learning rate at each step", min=0.0, max=1.0
+        0.0, "AdamW's weight decay, as a multiple of the learning rate", min=0.0, max=1.0
     )
     tie_tags: bool = setting(False, "let tags of one type, or with one prefix, learn from each other")
     raise_recall: bool = setting(True, "at the end, favour entities if that raises dev F1")
@@ -80,10 +80,10 @@ class Recipe:
     def fitted_to(self, sentences: int, tokens: int, architecture: Architecture) -> "Recipe":
         """Small corpora get smaller batches and more epochs, so that they still get enough steps.
         They get less recased text, which would cost them accuracy on ordinary text."""
-        pace = 0.65 if self.preset == "fast" else 1.0  # how much sooner than `default` it has learned
-        pace, most_epochs, least_batch = (2.0, 80, 8) if architecture.transformer else (pace, 40, 16)
-        epochs = self.epochs or min(max(round(16 * (200_000 / tokens) ** 0.6 / pace), 5), most_epochs)
-        batch_size = self.batch_size or min(max(sentences // 100, least_batch), 32)
+        speedup = 0.65 if self.preset == "fast" else 1.0  # how much sooner than `default` it has learned
+        speedup, max_epochs, min_batch = (2.0, 80, 8) if architecture.transformer else (speedup, 40, 16)
+        epochs = self.epochs or min(max(round(16 * (200_000 / tokens) ** 0.6 / speedup), 5), max_epochs)
+        batch_size = self.batch_size or min(max(sentences // 100, min_batch), 32)
         recase = (0.15 if tokens < 50_000 else 0.3) if self.recase is None else self.recase
         return replace(self, epochs=epochs, batch_size=batch_size, recase=recase)
 
@@ -166,7 +166,7 @@ def resolve(given: Mapping[str, Any], base: Mapping[str, Any] | None = None) -> 
         if name in given and settings[name] != base[name]:
             raise ChaintagError(
                 f"The model of --init-from has {flag(name)} {base[name]}, which cannot change. "
-                f"Leave {flag(name)} out, or train from nothing."
+                f"Leave {flag(name)} out, or train from scratch."
             )
         settings[name] = base[name]
     if base:
