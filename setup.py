@@ -52,7 +52,7 @@ EXTRAS = {
     "presidio": ["presidio-analyzer>=2.2.366", "presidio-anonymizer>=2.2.366"],
     "serve": ["fastapi>=0.170.12", "fastapi-offline>=1.7.7", "pydantic>=2.14.4", "uvicorn>=0.59"],
     "spacy": ["spacy>=3.8.21"],
-    "spark": ["pyspark>=4.3", "pyarrow>=27", "pandas>=3.1.2"],
+    "spark": ["pyspark>=4.3", "pyarrow>=27"],
     "tensorboard": ["tensorboard>=2.22"],
     "transformers": ["sentencepiece>=0.2.3", "torch>=2.16", "transformers>=5.27.1"],
 }
@@ -60,6 +60,7 @@ EXTRAS["test"] = [
     "grimp>=3.21",
     "httpx>=0.29",
     "hypothesis>=6.179",
+    "pandas>=3.1.2",
     "playwright>=1.66.1",
     "pytest>=9.2",
     "pytest-xdist>=3.9",

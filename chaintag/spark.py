@@ -16,11 +16,11 @@ from chaintag.model.saving import storage
 from chaintag.tagger import Tagger
 
 try:
-    import pandas as pd
+    import pyarrow as pa
     from pyspark import SparkContext, SparkFiles, TaskContext
     from pyspark.errors import AnalysisException
     from pyspark.sql import Column, DataFrame
-    from pyspark.sql.functions import pandas_udf
+    from pyspark.sql.functions import arrow_udf
     from pyspark.sql.types import StringType
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
@@ -28,6 +28,17 @@ except ModuleNotFoundError as error:
     ) from error
 
 ENTITIES_TYPE = "array<struct<text: string, label: string, start: int, end: int, confidence: double>>"
+_ARROW_TYPE = pa.list_(
+    pa.struct(
+        {
+            "text": pa.string(),
+            "label": pa.string(),
+            "start": pa.int32(),
+            "end": pa.int32(),
+            "confidence": pa.float64(),
+        }
+    )
+)
 BYTES_AT_ONCE = 200_000  # an Arrow batch is cut by rows, however long they are
 
 
@@ -50,13 +61,13 @@ def with_entities(
     texts = _text_column(frame, text_column)
     archive = _ship(frame.sparkSession.sparkContext, folder, _version(folder))
 
-    def find_entities(batch: pd.Series) -> pd.Series:
+    def find_entities(batch: pa.Array) -> pa.Array:
         task = TaskContext.get()
         tagger = _worker_tagger(archive, task.cpus() if task else 1)
-        return pd.Series(list(_entities(tagger, batch)), dtype=object)
+        return pa.array(_entities(tagger, batch.to_pylist()), _ARROW_TYPE)
 
     # Otherwise Spark may copy the call into a filter, and tag each row twice.
-    udf = pandas_udf(find_entities, ENTITIES_TYPE).asNondeterministic()  # type: ignore[call-overload]
+    udf = arrow_udf(find_entities, ENTITIES_TYPE).asNondeterministic()  # type: ignore[call-overload]
     # As bytes: Spark lets broken UTF-8 into strings, and Arrow would fail the job on one such row.
     return frame.withColumn(output_column, udf(texts.cast("binary")))
 

@@ -173,7 +173,7 @@ def test_the_int8_export_keeps_the_float_models_tags_and_scores(model_folder, ta
     assert np.mean(int8_states == states) > 0.99
 
 
-@pytest.mark.skipif("CHAINTAG_NODE_MODULES" not in os.environ, reason="names no folder with onnxruntime-web")
+@pytest.mark.skipif("CHAINTAG_NODE_MODULES" not in os.environ, reason="names no folder with node_modules")
 def test_the_node_example_gives_pythons_answers(model_folder, tagger, tmp_path):
     script = Path(shutil.copy(ROOT / "examples" / "node" / "tag.mjs", tmp_path))
     (tmp_path / "node_modules").symlink_to(Path(os.environ["CHAINTAG_NODE_MODULES"], "node_modules"))

@@ -86,9 +86,9 @@ def test_each_worker_loads_the_model_once(spark, tmp_path, monkeypatch):
                 print(os.getpid(), load.call_count, file=file)
             return result
 
-        return sql.functions.pandas_udf(call, kind)
+        return sql.functions.arrow_udf(call, kind)
 
-    monkeypatch.setattr(spark_module, "pandas_udf", logged)
+    monkeypatch.setattr(spark_module, "arrow_udf", logged)
     many = spark.range(0, 60, numPartitions=6).selectExpr("'Ada flew' as text")
     with_entities(many, tmp_path / "saved").collect()
     batches = [line.split() for line in log.read_text().splitlines()]
