@@ -9,6 +9,7 @@ from chaintag.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from chaintag.api import load, train
+    from chaintag.model.distillation.teachers import Teacher
     from chaintag.model.neural.crf import CRF as CRF  # not in __all__: `import *` would load TensorFlow
     from chaintag.tagger import Tagger
 
@@ -16,12 +17,13 @@ if TYPE_CHECKING:
 if not os.path.isdir(os.path.join(__path__[0], "model")):
     __path__.append(os.path.dirname(__path__[0]))
 
-__all__ = ["ChaintagError", "FileError", "Tagger", "load", "train"]
+__all__ = ["ChaintagError", "FileError", "Tagger", "Teacher", "load", "train"]
 
 # Imported on first use, so that `import chaintag` loads neither NumPy nor TensorFlow.
 _MODULES = {
     "CRF": "chaintag.model.neural.crf",
     "Tagger": "chaintag.tagger",
+    "Teacher": "chaintag.model.distillation.teachers",
     "load": "chaintag.api",
     "train": "chaintag.api",
 }

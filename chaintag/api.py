@@ -41,12 +41,18 @@ def train(
         tagger = chaintag.train("train.conll", vectors="none", epochs=10, output="saved")
         tagger.info.scores["dev"]["f1"]
 
+    `teacher` may also be a `Tagger`, a `chaintag.Teacher`, or a function from a text to its entities as
+    `(start, end, label)`.
+
     A mistake raises `ChaintagError`. Notes go to stderr, unless the `chaintag` logger has been given
     a level or a handler.
     """
-    from chaintag.model.training.run import train_and_save
+    from chaintag.model.distillation.pipeline import train_and_save
+    from chaintag.model.distillation.teachers import ModelTeacher
 
+    if isinstance(teacher := options.get("teacher"), Tagger):
+        options["teacher"] = ModelTeacher(teacher.model)
     logger = logging.getLogger("chaintag")
     with root_logger_kept(), nullcontext() if logger.level or logger.handlers else notes_to_stderr():
-        model, plan = train_and_save({"train": train, "dev": dev, "test": test, **options})
-    return load(plan.options.output) if plan.is_chief else Tagger(model)
+        model, config = train_and_save({"train": train, "dev": dev, "test": test, **options})
+    return load(config.options.output) if config.is_chief else Tagger(model)

@@ -96,7 +96,7 @@ def _own_offsets(sentence: Sentence, text: str) -> Offsets | None:
     return [(start, start + len(token)) for start, token in pairs]
 
 
-def _typed_out(document: list[Sentence]) -> tuple[str, Offsets]:
+def document_text(document: list[Sentence]) -> tuple[str, Offsets]:
     """A document's text, and its tokens in it. Where the source had no text, they are joined by spaces."""
     texts: list[str] = []
     offsets: Offsets = []
@@ -115,7 +115,7 @@ def _typed_out(document: list[Sentence]) -> tuple[str, Offsets]:
 
 def _spans(corpus: Corpus) -> Iterator[str]:
     for document in corpus.documents:
-        text, offsets = _typed_out(document)
+        text, offsets = document_text(document)
         spans, sentences, first = [], [], 0
         for sentence in document:
             for start, end, label in to_spans(sentence.tags):

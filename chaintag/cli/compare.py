@@ -53,13 +53,13 @@ def run(args: argparse.Namespace) -> None:
     from chaintag.glove import load_vectors
     from chaintag.model.core.job import TrainingJob
     from chaintag.model.training.comparison import compare
-    from chaintag.model.training.plan import vectors_to_load
-    from chaintag.model.training.run_options import run_options
+    from chaintag.model.training.config import vectors_to_load
+    from chaintag.model.training.run_options import RunOptions, parsed
     from chaintag.model.training.splits import read_splits
 
     taggers = _chosen(args.taggers or LADDER)
     given = {name: value for name, value in vars(args).items() if value is not None}
-    options = run_options({name: given[name] for name in _RUN_OPTIONS if name in given})
+    options = parsed(RunOptions, {name: given[name] for name in _RUN_OPTIONS if name in given})
     own = {
         tagger: {*tagger_settings(tagger), *(["vectors"] * abilities(tagger).vectors)} for tagger in taggers
     }
@@ -74,19 +74,21 @@ def run(args: argparse.Namespace) -> None:
         )
         for tagger in taggers
     }
-    splits = read_splits(
+    splits, _ = read_splits(
         args.train, args.dev, args.test, dataset=args.dataset, options=read_options(args), seed=options.seed
     )
     jobs = [
-        TrainingJob(tagger, splits.train, splits.dev, settings[tagger], options.seed) for tagger in taggers
+        TrainingJob(tagger, splits["train"], splits["dev"], settings[tagger], options.seed)
+        for tagger in taggers
     ]
     is_sample = args.train is None and args.dataset is None
     for job in jobs:  # before any training, so that missing vectors cost no wait
         if abilities(job.tagger).vectors:
             job.vectors = list(map(load_vectors, vectors_to_load(options, job.settings, None, is_sample)))
-    if splits.test is None:
+    scored = "test" if "test" in splits else "dev"
+    if scored == "dev":
         log.info("No --test given: comparing on dev, which flatters the taggers whose epoch it picks.")
-    result = compare(jobs, splits.test or splits.dev, "test" if splits.test else "dev")
+    result = compare(jobs, splits[scored], scored)
     print(json.dumps(result.to_json(), indent=2) if args.json else result)
 
 

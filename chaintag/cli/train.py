@@ -23,7 +23,7 @@ from typing import TYPE_CHECKING, Any
 from chaintag.cli.read_options import add_read_options
 from chaintag.model.core.families import taggers_by_setting
 from chaintag.model.core.setting_checks import Setting, flag, settings_of
-from chaintag.model.training.run_options import RunOptions, TeachingOptions
+from chaintag.model.training.run_options import DistillationOptions, RunOptions
 
 if TYPE_CHECKING:
     from chaintag.tagger import Tagger
@@ -49,7 +49,7 @@ _METAVARS = {int: "N", float: "X", str: "TEXT"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [--train FILE] [--dev FILE] [--test FILE] [--output DIR] [options]"
     distillation = parser.add_argument_group(_DISTILLATION)
-    for setting in settings_of(TeachingOptions).values():
+    for setting in settings_of(DistillationOptions).values():
         _add_flag(distillation, [setting], _help(setting))
     add_training_options(parser)
 
@@ -73,16 +73,16 @@ def add_training_options(parser: argparse.ArgumentParser, leave_out: Collection[
 
 
 def run(args: argparse.Namespace) -> None:
+    from chaintag.model.distillation.pipeline import train_and_save
     from chaintag.model.training.results import score_lines
-    from chaintag.model.training.run import train_and_save
     from chaintag.tagger import Tagger
 
-    tagger, plan = train_and_save(vars(args))
-    if not plan.is_chief:
+    tagger, config = train_and_save(vars(args))
+    if not config.is_chief:
         return
     print(*score_lines(tagger.info), sep="\n")
-    if plan.is_sample:
-        _show_example(Tagger(tagger), plan.options.output)
+    if config.is_sample:
+        _show_example(Tagger(tagger), config.options.output)
 
 
 def _add_flag(parser: Any, declared: list[Setting], help: str) -> None:

@@ -14,7 +14,7 @@ from chaintag.data_utils.corpus import OUTSIDE, Corpus
 from chaintag.data_utils.schemes import to_spans
 from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.annotation import best_tags
-from chaintag.model.training.teacher_labels import labels_in, labels_of, listed
+from chaintag.model.training.label_sets import labels_in, labels_of, listed
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel

@@ -11,7 +11,7 @@ from chaintag.model.evaluation.overlap import overlap_note, stored_scores
 from chaintag.model.evaluation.typed_out import score_typed_out
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.training.kept_types import kept_types
-from chaintag.model.training.teacher_labels import labels_of, listed
+from chaintag.model.training.label_sets import labels_of, listed
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel

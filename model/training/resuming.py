@@ -12,12 +12,11 @@ from chaintag.errors import ChaintagError
 from chaintag.model.core.setting_checks import flag
 from chaintag.model.saving.storage import stored_record
 from chaintag.model.training.output import OutputFolder, shown
-from chaintag.model.training.run_options import anchored, in_memory
+from chaintag.model.training.run_options import SPLITS, anchored, in_memory
 from chaintag.model.training.splits import content_digest
 
 if TYPE_CHECKING:
-    from chaintag.model.training.material import Material
-    from chaintag.model.training.plan import Plan
+    from chaintag.model.training.data import TrainingData
 
 _MODELS_AND_TEXT = {
     "parent": "the model of --init-from",
@@ -27,25 +26,24 @@ _MODELS_AND_TEXT = {
 }
 
 
-def run_record(plan: Plan, material: Material) -> dict[str, Any]:
+def run_record(given: Mapping[str, Any], settings: Mapping[str, Any], data: TrainingData) -> dict[str, Any]:
     """The options, to repeat them from any directory, and all that decides the model, to compare it."""
-    given, settings, inputs = plan.given, plan.deciding_settings, _input_digests(material)
-    unrepeatable = list(in_memory(given))
+    unrepeatable, inputs = list(in_memory(given)), _input_digests(data)
     left_out = {"output", "resume", *unrepeatable}
     options = {name: value for name, value in anchored(given, Path.cwd()).items() if name not in left_out}
     record = {"options": options, "in_memory": unrepeatable, "settings": settings, "inputs": inputs}
     return json.loads(json.dumps(record, default=lambda scalar: scalar.item()))
 
 
-def _input_digests(material: Material) -> dict[str, str]:
+def _input_digests(data: TrainingData) -> dict[str, str]:
     """By contents and not by path, so that files may move between the two halves of a run."""
-    digests = {f"the {name} data": content_digest(corpus) for name, corpus in material.labelled.items()}
-    digests["the word vectors"] = " ".join(each["sha256"] for each in material.sources["vectors"])
-    for name, files in material.sources["files"].items():
+    digests = {f"the {name} data": content_digest(corpus) for name, corpus in data.splits.items()}
+    digests["the word vectors"] = " ".join(each["sha256"] for each in data.provenance["vectors"])
+    for name, files in data.provenance["files"].items():
         digests[f"the files of {flag(name)}"] = " ".join(each["sha256"] for each in files)
     for name, what in _MODELS_AND_TEXT.items():
-        if name in material.sources:
-            digests[what] = material.sources[name]["sha256"]
+        if name in data.provenance:
+            digests[what] = data.provenance[name]["sha256"]
     return digests
 
 
@@ -70,30 +68,30 @@ def has_begun(record: Mapping[str, Any], folder: OutputFolder) -> bool:
         return False
 
 
-def resumed_options(
-    before: Mapping[str, Any], given: Mapping[str, Any], folder: OutputFolder
-) -> dict[str, Any]:
-    if "tagger" in given:  # before the remembered settings are refused as another tagger's
-        check_same_settings({"tagger": before["settings"].get("tagger")}, {"tagger": given["tagger"]}, folder)
+def resumed_options(given: Mapping[str, Any], folder: OutputFolder) -> dict[str, Any]:
+    """The options of the folder's unfinished run, with the given ones over them."""
+    before = folder.unfinished_run()
+    # Before the remembered settings are refused as another tagger's.
+    if given.get("tagger", tagger := before["settings"].get("tagger")) != tagger:
+        raise cannot_resume(folder, f"it has --tagger {tagger}, not {given['tagger']}")
     for name in before["in_memory"]:
         if name not in given:
             raise ChaintagError(
-                f"The unfinished run had its {name} data in memory. Pass it again: "
+                f"The unfinished run had its {name}{' data' * (name in SPLITS)} in memory. Pass it again: "
                 f"chaintag.train({name}=..., resume=True)."
             )
     return {**before["options"], **given}
 
 
-def check_same_settings(before: Mapping[str, Any], now: Mapping[str, Any], folder: OutputFolder) -> None:
-    for name in (*before, *now):
-        if before.get(name) != now.get(name):
-            raise cannot_resume(folder, f"it has {flag(name)} {before.get(name)}, not {now.get(name)}")
-
-
-def check_same_inputs(before: Mapping[str, str], now: Mapping[str, str], folder: OutputFolder) -> None:
-    for name in (*before, *now):
-        if before.get(name) != now.get(name):
-            raise cannot_resume(folder, f"{name} changed since it began")
+def check_same(before: Mapping[str, Any], now: Mapping[str, Any], folder: OutputFolder) -> None:
+    """Of two records of a run."""
+    for part in ("settings", "inputs"):
+        for name in (*before[part], *now[part]):
+            if (old := before[part].get(name)) != (new := now[part].get(name)):
+                changed = f"{name} changed since it began"
+                raise cannot_resume(
+                    folder, changed if part == "inputs" else f"it has {flag(name)} {old}, not {new}"
+                )
 
 
 def cannot_resume(folder: OutputFolder, cause: str) -> ChaintagError:

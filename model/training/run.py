@@ -1,4 +1,4 @@
-"""A training run from start to end: plan, read, have plain text tagged, train, score, save."""
+"""The train stage: from labelled data, and perhaps pseudo-labelled data, to a model folder."""
 
 from __future__ import annotations
 
@@ -7,31 +7,21 @@ import logging
 import os
 import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chaintag.data_utils.corpus import Corpus
+from chaintag.atomic import replacing
 from chaintag.errors import ChaintagError
 from chaintag.model.core.job import TrainingInterrupted, TrainingJob
+from chaintag.model.saving import storage
 from chaintag.model.training import provenance, resuming
+from chaintag.model.training.config import TrainingConfig, check_outside, vector_names
+from chaintag.model.training.data import TrainingData, read_labelled, training_job, with_resources
 from chaintag.model.training.fitting import fit
-from chaintag.model.training.holding_out import hold_out
-from chaintag.model.training.material import (
-    Material,
-    load_base,
-    read_material,
-    teachers_material,
-    training_job,
-)
 from chaintag.model.training.output import OutputFolder, shown
-from chaintag.model.training.plan import TEACHER_SUFFIX, Plan, make_plan, vector_names
 from chaintag.model.training.results import AGREEMENT, final_scores
-from chaintag.model.training.run_options import gather, run_options
-from chaintag.model.training.splits import note_small_dev
-from chaintag.model.training.teachers import saved_teacher
-from chaintag.model.training.teaching import TagStore, teach
+from chaintag.model.training.run_options import SPLITS, file_lists
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
@@ -39,147 +29,122 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def train_and_save(keywords: Mapping[str, Any]) -> tuple[ChainModel, Plan]:
+def train(run: Run) -> ChainModel:
     """Every refusal comes before the first folder is moved, and before TensorFlow is loaded."""
-    given = gather(keywords)
-    options = run_options(given)
-    folder = OutputFolder(options.output)
-    before = folder.unfinished_run() if options.resume else None
-    if before is not None:
-        given = resuming.resumed_options(before, given, folder)
-    plan = make_plan(given, folder)
-    if before is not None:
-        resuming.check_same_settings(before["settings"], plan.deciding_settings, folder)
+    with run.reserved():
+        data = with_resources(read_labelled(run.config), run.config)
+        with run.resumable(data, starts_slowly=bool(run.config.settings.get("transformer"))):
+            return run.finish(data)
 
-    with _reserved(plan, folder):
-        material = read_material(plan)
-        record = resuming.run_record(plan, material)
-        if before is not None:
-            resuming.check_same_inputs(before["inputs"], record["inputs"], folder)
+
+class Run:
+    """One model's way to its folder. `command` has the options that `--resume` repeats."""
+
+    def __init__(self, config: TrainingConfig, folder: OutputFolder, command: Mapping[str, Any]) -> None:
+        check_outside(command, (*SPLITS, "tensorboard", "transformer", *file_lists()), folder)
+        self.config, self.folder, self._command = config, folder, command
+        self._base_folder = config.options.init_from
+        self.settings = config.deciding_settings
+        self.record: dict[str, Any] = {}
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """Keep other runs out of the folder, which must be free to fill."""
+        if not self.config.is_chief:
+            yield
+            return
+        with self.folder.locked():
+            self.folder.check_replaceable(by_sample=self.config.is_sample)
+            yield
+
+    def record_inputs(self, data: TrainingData) -> None:
+        self.record = resuming.run_record(self._command, self.settings, data)
+
+    def depend_on(self, name: str, digest: str) -> None:
+        """Record an input that an earlier stage of the command made. A resumed run must get the same."""
+        path = self.folder.checkpoints / name
+        if path.exists() and path.read_text() != digest:
+            raise resuming.cannot_resume(self.folder, f"{name} changed since it began")
+        if self.config.is_chief and not path.exists():
+            with replacing(path) as file:
+                file.write(digest.encode())
+        self.record["inputs"][name] = digest
+
+    def has_depended_on(self, name: str) -> bool:
+        return (self.folder.checkpoints / name).exists()
+
+    def begin(self) -> None:
+        """Make the partial folder. An earlier one moves aside."""
+        moved_to = self.folder.clear_partial()
+        if moved_to and self._base_folder and Path(self._base_folder).resolve() == self.folder.partial:
+            self._base_folder = self.record["options"]["init_from"] = str(moved_to)
+        self.folder.begin(self.record)
+
+    @contextmanager
+    def resumable(self, data: TrainingData, starts_slowly: bool) -> Iterator[None]:
+        """Begin or resume. After a failure, keep the partial folder if there is something to resume."""
+        folder, is_resumed = self.folder, self.config.options.resume
+        self.record_inputs(data)
+        if is_resumed:
+            resuming.check_same(folder.unfinished_run(), self.record, folder)
             log.info(f"Resuming the run in {shown(folder.partial)}/.")
-        if not plan.is_chief:
-            return fit(_make_job(plan, material, folder)[0]), plan
-        with _unfinished_run_kept(folder, plan, was_resumed=before is not None):
-            if before is None:
-                _begin(plan, record, folder)
-            if plan.teacher is not None:
-                _provide_teacher(plan, material, folder, was_resumed=before is not None)
-            return _finish(plan, material, record, folder), plan
-
-
-def _provide_teacher(
-    plan: Plan, students: Material, students_folder: OutputFolder, was_resumed: bool
-) -> None:
-    """The teacher has a run of its own, which a resumed run finds finished, or takes up where it stopped."""
-    assert plan.teacher is not None
-    folder, material = students_folder.beside(TEACHER_SUFFIX), teachers_material(plan, students)
-    record = resuming.run_record(plan.teacher, material)
-    progress = students_folder.checkpoints / "teacher"  # the student's run is kept once this is there
-    progress.parent.mkdir(exist_ok=True)
-    trained = None
-    if was_resumed and resuming.has_finished(record, folder):
-        log.info(f"The teacher in {shown(folder.path)}/ is trained.")
-    elif TagStore(students_folder).teacher_digest() is not None:
-        raise resuming.cannot_resume(students_folder, f"its teacher is no longer in {shown(folder.path)}/")
-    else:
-        log.info(f"Training the teacher, for {shown(folder.path)}/.")
+        if not self.config.is_chief:
+            yield
+            return
         try:
-            if not (was_resumed and resuming.has_begun(record, folder)):
-                _begin(plan.teacher, record, folder)
-            trained = _finish(plan.teacher, material, record, folder)
-        except BaseException:
-            if folder.has_progress():
-                progress.touch()
-            else:
+            if not is_resumed:
+                self.begin()
+            folder.checkpoints.mkdir(exist_ok=True)
+            yield
+        except BaseException as error:
+            is_paused = isinstance(error, KeyboardInterrupt) and starts_slowly and folder.partial.exists()
+            if folder.has_progress() or is_paused:
+                log.info(f"To go on: chaintag train --resume --output {shlex.quote(shown(folder.path))}")
+            elif not is_resumed:
                 folder.abandon()
+            # TensorFlow reports a full disk as an error of its own, with the system's words in it.
+            if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
+                raise ChaintagError(
+                    f"There is no room on the disk for the run in {shown(folder.partial)}/. "
+                    "Earlier models are unharmed. Free some space, and train again."
+                ) from error
             raise
-    progress.touch()
-    students.take_teacher(saved_teacher(folder.path, trained), plan)
 
+    def finish(self, data: TrainingData) -> ChainModel:
+        """Train from the last checkpoint, score, and put the model in its folder."""
+        job, folder, model = self._job(data), self.folder, None
+        if not self.config.is_chief:
+            return fit(job)
+        try:
+            model = fit(job)
+            self._describe(model, data)
+            model.info.scores = final_scores(model, job, data.scored)
+            model.info.provenance["run"] = resuming.run_digest(self.record)
+            folder.publish(model, self.config.options.overwrite)
+        except KeyboardInterrupt as interrupt:
+            best = interrupt.tagger if isinstance(interrupt, TrainingInterrupted) else model
+            if best is not None and folder.partial.exists():
+                self._describe(best, data)
+                folder.keep_unfinished(best)
+                log.info(f"The best model so far is in {shown(folder.partial)}/.")
+            raise
+        log.info(f"Saved the model in {shown(folder.path)}/.")
+        return model
 
-def _make_job(plan: Plan, material: Material, folder: OutputFolder) -> tuple[TrainingJob, dict[str, Corpus]]:
-    """The job, and the data that its model is scored on. A teacher does its work here."""
-    train, pseudo_labelled, scored = material.labelled.get("train"), None, material.scored
-    if material.text is not None:
-        pseudo_labelled = teach(material, TagStore(folder, is_writable=plan.is_chief))
-        if train is None:
-            train, scored[AGREEMENT] = hold_out(pseudo_labelled, plan.options.seed)
-            pseudo_labelled = None
-            note_small_dev(scored.get("dev") or scored[AGREEMENT])
-    assert train is not None
-    job = training_job(plan, train, scored.get("dev") or scored[AGREEMENT], material.vectors, load_base(plan))
-    job.pseudo_labelled, job.checkpoints = pseudo_labelled, folder.checkpoints
-    if plan.is_chief and isinstance(plan.options.tensorboard, str):
-        job.tensorboard = Path(plan.options.tensorboard).expanduser()
-        job.tensorboard.mkdir(parents=True, exist_ok=True)
-        log.info(f"To watch the run: tensorboard --logdir {shlex.quote(shown(job.tensorboard))}")
-    return job, scored
+    def _job(self, data: TrainingData) -> TrainingJob:
+        base = storage.load(self._base_folder) if self._base_folder else None
+        dev = data.splits.get("dev") or data.splits[AGREEMENT]
+        job = training_job(self.config, data.splits["train"], dev, data.vectors, base)
+        job.pseudo_labelled, job.checkpoints = data.pseudo_labelled, self.folder.checkpoints
+        if self.config.is_chief and isinstance(logs := self.config.options.tensorboard, str):
+            job.tensorboard = Path(logs).expanduser()
+            job.tensorboard.mkdir(parents=True, exist_ok=True)
+            log.info(f"To watch the run: tensorboard --logdir {shlex.quote(shown(job.tensorboard))}")
+        return job
 
-
-def _begin(plan: Plan, record: dict[str, Any], folder: OutputFolder) -> None:
-    moved_to = folder.clear_partial()
-    base = record["options"].get("init_from")
-    if moved_to and base and Path(base).resolve() == folder.partial:
-        record["options"]["init_from"] = str(moved_to)
-        plan.options = replace(plan.options, init_from=str(moved_to))
-    folder.begin(record)
-
-
-def _finish(plan: Plan, material: Material, record: dict[str, Any], folder: OutputFolder) -> ChainModel:
-    folder.checkpoints.mkdir(exist_ok=True)
-    job, scored = _make_job(plan, material, folder)
-    tagger = None
-    try:
-        tagger = fit(job)
-        _describe(tagger, plan, material)
-        tagger.info.scores = final_scores(tagger, job, scored)
-        tagger.info.provenance["run"] = resuming.run_digest(record)
-        folder.publish(tagger, plan.options.overwrite)
-    except KeyboardInterrupt as interrupt:
-        best = interrupt.tagger if isinstance(interrupt, TrainingInterrupted) else tagger
-        if best is not None and folder.partial.exists():
-            _describe(best, plan, material)
-            folder.keep_unfinished(best)
-            log.info(f"The best model so far is in {shown(folder.partial)}/.")
-        raise
-    log.info(f"Saved the model in {shown(folder.path)}/.")
-    return tagger
-
-
-def _describe(tagger: ChainModel, plan: Plan, material: Material) -> None:
-    info = tagger.info
-    info.tokenizer, info.conventions = material.tokenizer
-    info.vectors = plan.base.vectors if plan.base else vector_names(plan.vectors)
-    info.data, info.scores = material.records, {}
-    info.provenance |= provenance.environment() | material.sources
-
-
-@contextmanager
-def _reserved(plan: Plan, folder: OutputFolder) -> Iterator[None]:
-    """Keep other runs out of the folders that this one will fill, which must be free to fill."""
-    folders = [folder] if plan.teacher is None else [folder, folder.beside(TEACHER_SUFFIX)]
-    with ExitStack() as locks:
-        for each in folders if plan.is_chief else ():
-            locks.enter_context(each.locked())
-            each.check_replaceable(by_sample=plan.is_sample)
-        yield
-
-
-@contextmanager
-def _unfinished_run_kept(folder: OutputFolder, plan: Plan, was_resumed: bool) -> Iterator[None]:
-    """After a failure, keep the partial folder if there is something to resume, and say how."""
-    try:
-        yield
-    except BaseException as error:
-        is_paused = isinstance(error, KeyboardInterrupt) and plan.starts_slowly and folder.partial.exists()
-        if folder.has_progress() or is_paused:
-            log.info(f"To go on: chaintag train --resume --output {shlex.quote(shown(folder.path))}")
-        elif not was_resumed:
-            folder.abandon()
-        # TensorFlow reports a full disk as an error of its own, with the system's words in it.
-        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
-            raise ChaintagError(
-                f"There is no room on the disk for the run in {shown(folder.partial)}/. "
-                "Earlier models are unharmed. Free some space, and train again."
-            ) from error
-        raise
+    def _describe(self, model: ChainModel, data: TrainingData) -> None:
+        info, base = model.info, self.config.base
+        info.tokenizer, info.conventions = data.tokenizer
+        info.vectors = base.vectors if base else vector_names(self.config.vectors)
+        info.data, info.scores = data.records, {}
+        info.provenance |= provenance.environment() | data.provenance

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import read_text
@@ -18,6 +18,8 @@ from chaintag.model.core.families import (
     taggers_by_setting,
 )
 from chaintag.model.core.setting_checks import checked, flag, setting, settings_of, suggestion
+
+T = TypeVar("T")
 
 SPLITS = ("train", "dev", "test")
 NO_VECTORS = "none"
@@ -56,8 +58,8 @@ class RunOptions:
 
 
 @dataclass(frozen=True)
-class TeachingOptions:
-    """Plain text, and the teacher whose tags for it the run learns from."""
+class DistillationOptions:
+    """Plain text, and the teacher that pseudo-labels it. In Python, the teacher may be a function."""
 
     unlabelled: tuple[str, ...] | None = setting(
         None,
@@ -78,7 +80,7 @@ class TeachingOptions:
     max_unlabelled: int = setting(5_000_000, "read no more words of plain text than this", min=1)
 
 
-_COMMON = (RunOptions, TeachingOptions, ReadOptions)
+_COMMON = (RunOptions, DistillationOptions, ReadOptions)
 
 
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -102,14 +104,14 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
             raise FileError(file, None, _TOO_DEEP)
         if name in given:
             raise FileError(file, None, f"{name} is given twice. Remove one.")
-        if name in SPLITS and not isinstance(value, str):
+        if in_memory({name: value}):
             raise FileError(file, None, f"{name} is the path of one file or folder, not {value!r}.")
         given[name] = value
     try:
         given = _normalized(given)
         _check_names(given)
-        run_options(given)
-        teaching_options(given)
+        parsed(RunOptions, given)
+        parsed(DistillationOptions, given)
     except ChaintagError as error:
         raise FileError(file, None, str(error)) from None
     return anchored(given, file.parent)
@@ -153,21 +155,16 @@ def file_lists() -> tuple[str, ...]:
 
 
 def in_memory(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The splits that are given as sentences, not as paths."""
-    return {name: given[name] for name in SPLITS if name in given and not isinstance(given[name], str)}
+    """The options that are Python objects, not paths or names."""
+    return {name: given[name] for name in (*SPLITS, "teacher") if not isinstance(given.get(name, ""), str)}
 
 
-def run_options(given: Mapping[str, Any]) -> RunOptions:
-    own = settings_of(RunOptions).keys() - in_memory(given).keys()
-    return checked(RunOptions, {name: value for name, value in given.items() if name in own})
-
-
-def reading_options(given: Mapping[str, Any]) -> ReadOptions:
-    return checked(ReadOptions, options_of(given, ReadOptions))
-
-
-def teaching_options(given: Mapping[str, Any]) -> TeachingOptions:
-    return checked(TeachingOptions, options_of(given, TeachingOptions))
+def parsed(kind: type[T], given: Mapping[str, Any]) -> T:
+    """One of the dataclasses of options, checked. What is `in_memory` is left out."""
+    objects = in_memory(given)
+    return checked(
+        kind, {name: each for name, each in options_of(given, kind).items() if name not in objects}
+    )
 
 
 def options_of(given: Mapping[str, Any], kind: type) -> dict[str, Any]:
@@ -215,5 +212,5 @@ def _check_names(given: Mapping[str, Any]) -> None:
     known = [*settings_of(*_COMMON), *taggers_by_setting()]
     for name in given:
         if name not in known:
-            hint = suggestion(name, known) or " `chaintag train --help` lists them."
+            hint = suggestion(name, known) or " `chaintag train --help-all` lists them."
             raise ChaintagError(f"There is no option {name!r}.{hint}")

@@ -6,7 +6,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -28,19 +28,8 @@ log = logging.getLogger(__name__)
 SAMPLE = Path(chaintag.data_utils.__file__).resolve().parent / "sample"
 
 
-@dataclass
-class Splits:
-    train: Corpus
-    dev: Corpus
-    test: Corpus | None
-    records: dict[str, dict[str, Any]] = field(default_factory=dict)  # for `ModelInfo.data`
-
-    def by_name(self) -> dict[str, Corpus]:
-        return {"train": self.train, "dev": self.dev} | ({} if self.test is None else {"test": self.test})
-
-
 def read_splits(
-    train: Any,
+    train: Any = None,
     dev: Any = None,
     test: Any = None,
     *,
@@ -48,8 +37,8 @@ def read_splits(
     options: ReadOptions | None = None,
     seed: int = 1,
     base: ModelInfo | None = None,
-) -> Splits:
-    """Read each source as `read_corpus` does; with no `train` and no `dataset`, the sample.
+) -> tuple[dict[str, Corpus], dict[str, dict[str, Any]]]:
+    """The corpus and the record of each split; with no `train` and no `dataset`, of the sample.
 
     Without `dev`, a part of `train` is held out. `base` is a model that training starts from.
     """
@@ -66,7 +55,7 @@ def read_splits(
             f"({held / count:.0%}, seed {seed}), which leaves {count - held:,}."
         )
     note_small_dev(corpora["dev"])
-    return Splits(corpora["train"], corpora["dev"], corpora.get("test"), records)
+    return {name: corpora[name] for name in ("train", "dev", "test") if name in corpora}, records
 
 
 def read_given(

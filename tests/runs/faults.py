@@ -1,6 +1,6 @@
 """Stops a run at each of its changes to the disk in turn, and checks what is left.
 
-Run as `python -m tests.runs.faults kill|full|ctrl-c [OPTION]` in a folder with train.txt. It is a
+Run as `python -m tests.runs.faults kill|full|ctrl-c|stages [OPTION]` in a folder with train.txt. It is a
 process of its own, since it forks, and since an audit hook cannot be removed.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import chaintag
 from chaintag.cli.main import main
+from chaintag.model.distillation import pseudo_labelling
 from chaintag.model.neural import family as neural
 from chaintag.model.training import fitting as training
 from tests.runs.fakes import FakeFamily, contents
@@ -51,11 +52,28 @@ def run_with_fault(fault, moment, arguments):
     os._exit(status if changes >= moment else UNTOUCHED)
 
 
-def try_every_moment(fault, options):
+def use_fakes():
     family = FakeFamily()
     neural.train, neural.load = family.train, family.load
     training.fit_temperature = lambda tagger, dev: 1.0  # writes nothing, and is most of a run's time
     os.fsync = lambda descriptor: None  # what a process has written outlives it; only a power cut needs more
+
+
+def kill_each_stage():
+    """Of the command that trains a teacher, pseudo-labels plain.jsonl, and trains the student."""
+    pseudo_labelling.STEP_TOKENS = 100
+    arguments = [*TRAIN, "--transformer", "encoder", "--unlabelled", "plain.jsonl", "--overwrite"]
+    assert main(arguments) == 0
+    unbroken = contents(Path("runs"))
+    for moment in itertools.count(1):
+        shutil.rmtree("runs")
+        if run_with_fault("kill", moment, arguments) == UNTOUCHED:
+            return moment - 1
+        assert main([*arguments, *(["--resume"] if Path("runs/saved.partial").exists() else [])]) == 0
+        assert contents(Path("runs")) == unbroken, moment
+
+
+def try_every_moment(fault, options):
     arguments = [*TRAIN, "--seed", "2", *options]
     assert main(arguments) == 0
     new = contents(Path("runs/saved"))
@@ -82,4 +100,5 @@ def try_every_moment(fault, options):
 
 
 if __name__ == "__main__":
-    print(try_every_moment(sys.argv[1], sys.argv[2:]))
+    use_fakes()
+    print(kill_each_stage() if sys.argv[1] == "stages" else try_every_moment(sys.argv[1], sys.argv[2:]))

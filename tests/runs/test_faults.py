@@ -5,13 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.runs.fakes import contents
+from tests.runs.fakes import contents, write_plain_text
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and resource limits")
 
 
-@pytest.mark.parametrize("fault", ["kill", "kill --overwrite", "full --overwrite", "ctrl-c --overwrite"])
-def test_a_fault_at_any_moment_harms_no_model_and_the_run_can_finish(fault):
+@pytest.mark.parametrize(
+    "fault", ["kill", "kill --overwrite", "full --overwrite", "ctrl-c --overwrite", "stages"]
+)
+def test_a_fault_at_any_moment_harms_no_model_and_the_run_can_finish(fault, workspace):
+    write_plain_text(workspace / "plain.jsonl")
+    (workspace / "encoder").mkdir()
+    (workspace / "encoder/config.json").write_text("{}")  # the fake family never opens it
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     command = [sys.executable, "-m", "tests.runs.faults", *fault.split()]
     done = subprocess.run(command, capture_output=True, text=True, env=environment)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import chaintag
-from chaintag.model.training import teachers
+from chaintag.model.distillation import teachers
 from tests.runs.fakes import contents, write_plain_text
 
 pytest.importorskip("transformers")

@@ -15,18 +15,19 @@ from chaintag.model.core.setting_checks import flag, settings_of
 from chaintag.model.evaluation.analysis import evaluate_predictions
 from chaintag.model.evaluation.evidence import answer_count
 from chaintag.model.evaluation.overlap import find_overlap
+from chaintag.model.saving import storage
 from chaintag.model.training.audit import NOT_FOR_AUDITS, curve
 from chaintag.model.training.audit.findings import Findings
 from chaintag.model.training.audit.folds import Folds, Parting
 from chaintag.model.training.audit.opinions import Opinion, ask
 from chaintag.model.training.audit.suspects import rank_suspects
 from chaintag.model.training.audit.votes import Relabelling, disagreements
+from chaintag.model.training.config import TrainingConfig, training_config
+from chaintag.model.training.data import load_config_vectors, training_job
 from chaintag.model.training.fitting import fit
 from chaintag.model.training.holding_out import hold_out, part_of
 from chaintag.model.training.kept_types import kept_types
-from chaintag.model.training.material import load_base, load_plan_vectors, training_job
-from chaintag.model.training.plan import Plan, make_plan
-from chaintag.model.training.run_options import TeachingOptions, gather
+from chaintag.model.training.run_options import DistillationOptions, gather
 from chaintag.model.training.splits import check_labels, read_given
 from chaintag.progress import TIME_LEFT, progress_bar
 from chaintag.wording import counted
@@ -42,17 +43,17 @@ _FEWEST_LEARNED = 5  # sentences, for a point of the curve
 
 def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     """Cross-validate the model that `chaintag.train(source, **options)` would give."""
-    plan = _plan(source, options)
+    config = _config(source, options)
     if folds is not None and not 2 <= folds <= MOST_FOLDS:
         raise ChaintagError(f"--folds is from 2 to {MOST_FOLDS}, not {folds}.")
-    corpus = read_given(source, options=plan.reading, base=plan.kept_base)[0]["train"]
-    check_labels({"train": corpus}, plan.kept_base)
-    usual_folds, shares = _effort(plan, corpus)
-    parts = Folds(corpus, folds or usual_folds, plan.options.seed)
+    corpus = read_given(source, options=config.reading, base=config.kept_base)[0]["train"]
+    check_labels({"train": corpus}, config.kept_base)
+    usual_folds, shares = _effort(config, corpus)
+    parts = Folds(corpus, folds or usual_folds, config.options.seed)
     size = round(sum(len(fold.learned) for fold in parts.partings) / len(parts.partings))
     samples = _teachable(corpus, [parts.sample(round(share * size)) for share in shares])
 
-    models = _Models(plan, corpus)
+    models = _Models(config, corpus)
     opinions = models.opinions([*parts.partings, *samples])
     of_folds, of_samples = opinions[: len(parts.partings)], opinions[len(parts.partings) :]
     tagged = {number: tags for fold in of_folds for number, tags in fold.tags.items()}
@@ -68,7 +69,7 @@ def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
         _, after = parts.paired({number: tagged[number] for number in before})
         step = curve.last_step(*parts.paired(before), after)
     return Findings(
-        plan.options.tagger,
+        config.options.tagger,
         len(parts.partings),
         parts.by_document,
         scores,
@@ -80,16 +81,16 @@ def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     )
 
 
-def _plan(source: Any, options: Mapping[str, Any]) -> Plan:
+def _config(source: Any, options: Mapping[str, Any]) -> TrainingConfig:
     given = {name: value for name, value in gather(options).items() if name not in NOT_FOR_AUDITS}
-    for name in given.keys() & settings_of(TeachingOptions).keys():
+    for name in given.keys() & settings_of(DistillationOptions).keys():
         raise ChaintagError(f"An audit is of labelled data alone, so it takes no {flag(name)}. Leave it out.")
-    return make_plan(given | gather({"train": source}))
+    return training_config(given | gather({"train": source}))
 
 
-def _effort(plan: Plan, corpus: Corpus) -> tuple[int, tuple[float, ...]]:
+def _effort(config: TrainingConfig, corpus: Corpus) -> tuple[int, tuple[float, ...]]:
     """The number of folds, and the curve's sizes as shares of a fold's: under four trainings of a network."""
-    if abilities(plan.options.tagger).trains_at_once:
+    if abilities(config.options.tagger).trains_at_once:
         return 5, (1 / 8, 1 / 4, 1 / 2)
     return 4 if corpus.token_count <= _SMALL_CORPUS_TOKENS else 3, (1 / 8, 1 / 2)
 
@@ -107,10 +108,11 @@ def _teachable(corpus: Corpus, samples: list[Parting]) -> list[Parting]:
 class _Models:
     """Trains one model at a time as `chaintag train` would, with a dev set held out of its own data."""
 
-    def __init__(self, plan: Plan, corpus: Corpus) -> None:
-        self._plan, self._corpus = plan, corpus
-        self._vectors, self.base = load_plan_vectors(plan), load_base(plan)
-        self._unscored = kept_types(training_job(plan, corpus, corpus, [], self.base))
+    def __init__(self, config: TrainingConfig, corpus: Corpus) -> None:
+        self._config, self._corpus = config, corpus
+        self._vectors = load_config_vectors(config)
+        self.base = storage.load(config.options.init_from) if config.options.init_from else None
+        self._unscored = kept_types(training_job(config, corpus, corpus, [], self.base))
         self._doubts: dict[int, list[Relabelling]] = defaultdict(list)
         for change in disagreements(corpus):
             self._doubts[change.sentence].append(change)
@@ -127,8 +129,8 @@ class _Models:
         return opinions
 
     def _opinion(self, parting: Parting) -> Opinion:
-        train, dev = hold_out(part_of(self._corpus, parting.learned), self._plan.options.seed)
-        model = fit(training_job(self._plan, train, dev, self._vectors, self.base))
+        train, dev = hold_out(part_of(self._corpus, parting.learned), self._config.options.seed)
+        model = fit(training_job(self._config, train, dev, self._vectors, self.base))
         return ask(model, self._corpus, parting.asked, self._doubts, self._unscored)
 
 

@@ -1,4 +1,4 @@
-"""The text of `--unlabelled`, cut into tokens, without the sentences that the run has labels for."""
+"""The text of `--unlabelled`, tokenized, without the sentences that the run has labels for."""
 
 import hashlib
 import json
@@ -9,19 +9,23 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
+
+import numpy as np
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError
+from chaintag.model.core.chain_model import Document
+from chaintag.model.distillation.teachers import TextWindow
 from chaintag.model.tagging.documents import read_windows
 from chaintag.model.training.output import shown
-from chaintag.model.training.run_options import TeachingOptions
+from chaintag.model.training.provenance import short_name
+from chaintag.model.training.run_options import DistillationOptions
 from chaintag.progress import progress_bar
 from chaintag.wording import counted
 
 log = logging.getLogger(__name__)
-
-Window = list[list[str]]
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _TELLING_LETTERS = 20  # a sentence with fewer may stand inside another by chance
@@ -29,9 +33,8 @@ _TELLING_LETTERS = 20  # a sentence with fewer may stand inside another by chanc
 
 @dataclass
 class PlainText:
-    windows: list[Window]  # a long document is several
-    tokens: int
-    digest: str
+    windows: list[TextWindow]  # a long document is several
+    provenance: dict[str, Any]
 
 
 class LabelledSentences:
@@ -45,10 +48,10 @@ class LabelledSentences:
             if len(letters) >= _TELLING_LETTERS:
                 self._lengths.setdefault(letters[:_TELLING_LETTERS], set()).add(len(letters))
 
-    def removed_from(self, window: Window) -> Window:
-        """Without the sentences that are labelled ones, or that hold part of a long labelled one."""
+    def found_in(self, window: Document) -> set[int]:
+        """The numbers of the sentences that are labelled ones, or that hold part of a long labelled one."""
         if not self._known:
-            return window
+            return set()
         spelled = [list(map(_letters, sentence)) for sentence in window]
         sentences = list(map("".join, spelled))
         text, ends = "".join(sentences), list(accumulate(map(len, sentences)))
@@ -59,11 +62,11 @@ class LabelledSentences:
                     found.update(
                         range(bisect_left(ends, start + 1), bisect_left(ends, start + len(letters)) + 1)
                     )
-        return [sentence for number, sentence in enumerate(window) if number not in found]
+        return found
 
 
 def read_plain_text(
-    options: TeachingOptions, encoding: str, tokenizer: TokenizerConfig, labelled: Iterable[Corpus]
+    options: DistillationOptions, encoding: str, tokenizer: TokenizerConfig, labelled: Iterable[Corpus]
 ) -> PlainText:
     sources = options.unlabelled or ()
     known, windows = LabelledSentences(labelled), []
@@ -75,14 +78,17 @@ def read_plain_text(
                 log.info(f"Stopped reading the plain text at {words:,} words. --max-unlabelled N takes more.")
                 break
             whole = [sentence.tokens for sentence in placed.sentences]
-            window = known.removed_from(whole)
-            left_out += len(whole) - len(window)
+            found = known.found_in(whole)
+            kept = [sentence for number, sentence in enumerate(placed.sentences) if number not in found]
+            window = [list(map(sys.intern, sentence.tokens)) for sentence in kept]
+            left_out += len(found)
             digest = hashlib.sha256(json.dumps(window).encode()).digest()
             if digest in digests:
                 repeated += len(window)
             elif window:
                 digests[digest] = None
-                windows.append([list(map(sys.intern, sentence)) for sentence in window])
+                offsets = np.array([pair for sentence in kept for pair in sentence.offsets]) - placed.start
+                windows.append(TextWindow(window, placed.text, offsets.astype(np.int32)))
                 words += sum(map(len, window))
             bar.update(sum(map(len, whole)))
     place = ", ".join("stdin" if source == "-" else shown(source) for source in sources[:3])
@@ -90,14 +96,14 @@ def read_plain_text(
     if not windows:
         cause = "only sentences of the labelled data" if left_out else "no text"
         raise ChaintagError(f"--unlabelled {place} holds {cause}. Give text like that which you will tag.")
-    log.info(
-        f"plain text: {counted(sum(map(len, windows)), 'sentence')}, {counted(words, 'token')} ({place})"
-    )
+    sentences = sum(len(window.sentences) for window in windows)
+    log.info(f"plain text: {counted(sentences, 'sentence')}, {counted(words, 'token')} ({place})")
     if left_out:
         log.info(f"  left out {counted(left_out, 'sentence')} of the labelled data")
     if repeated:
         log.info(f"  left out {counted(repeated, 'sentence')} of repeated documents")
-    return PlainText(windows, words, hashlib.sha256(b"".join(digests)).hexdigest())
+    record = {"names": list(map(short_name, sources)), "text_field": options.text_field, "tokens": words}
+    return PlainText(windows, record | {"sha256": hashlib.sha256(b"".join(digests)).hexdigest()})
 
 
 def _letters(token: str) -> str:

@@ -1,22 +1,25 @@
 import io
 import json
 import random
+import re
 import shutil
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 import chaintag
 from chaintag.data_utils.corpus import Corpus, Sentence
+from chaintag.data_utils.reading import read_corpus
 from chaintag.model.core.families import TAGGERS
+from chaintag.model.distillation import pseudo_labelling, teachers
+from chaintag.model.distillation.plain_text import LabelledSentences
 from chaintag.model.neural import family as neural
-from chaintag.model.training import teachers, teaching
-from chaintag.model.training.plain_text import LabelledSentences
-from tests.runs.fakes import contents, pairs_of, sentences, write_corpus, write_plain_text
+from tests.runs.fakes import NAMES, PLACES, contents, pairs_of, sentences, write_corpus, write_plain_text
 
-TAUGHT = "train --teacher wise --unlabelled plain.jsonl"
-BESIDE_GOLD = f"{TAUGHT} --train train.txt --dev dev.txt --test test.txt --vectors none"
+DISTIL = "train --teacher wise --unlabelled plain.jsonl"
+BESIDE_GOLD = f"{DISTIL} --train train.txt --dev dev.txt --test test.txt --vectors none"
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +30,7 @@ def plain(workspace, cli):
 
 @pytest.fixture
 def mixing(monkeypatch):
-    """The fake family gets the taught data apart from the gold data."""
+    """The fake family gets the pseudo-labelled data apart from the gold data."""
     monkeypatch.setattr(neural, "ABILITIES", replace(neural.ABILITIES, mixes_pseudo_labels=True))
 
 
@@ -44,7 +47,7 @@ class Spy:
             return best_tags(model, documents)
 
         monkeypatch.setattr(teachers, "best_tags", tag)
-        monkeypatch.setattr(teaching, "STEP_TOKENS", 20)
+        monkeypatch.setattr(pseudo_labelling, "STEP_TOKENS", 20)
 
 
 @pytest.fixture
@@ -58,14 +61,14 @@ def test_the_student_gets_the_teachers_tags_and_both_scores_are_printed(cli, fak
     assert pairs_of(job.pseudo_labelled) == plain and pairs_of(job.train) == sentences(40)
     heads = [line.partition("  F1")[0].strip() for line in out.splitlines() if "  F1" in line]
     assert heads[:3] == ["teacher dev", "teacher test", "dev"] and "test" in heads
-    taught_by = chaintag.load("saved").info.provenance["teacher"]
-    assert taught_by["scores"]["dev"]["f1"] == chaintag.load("wise").info.scores["dev"]["f1"]
+    record = chaintag.load("saved").info.provenance["teacher"]
+    assert record["scores"]["dev"]["f1"] == chaintag.load("wise").info.scores["dev"]["f1"]
 
 
 @pytest.mark.parametrize("tagger", [name for name in TAGGERS if name != "bilstm"])
 def test_any_tagger_learns_what_only_the_teacher_knew(cli, workspace, tagger):
     write_corpus(workspace / "few.txt", [(["Ada", "saw", "Oslo", "today"], ["B-PER", "O", "B-LOC", "O"])] * 2)
-    cli(f"{TAUGHT} --train few.txt --dev dev.txt --tagger {tagger}")
+    cli(f"{DISTIL} --train few.txt --dev dev.txt --tagger {tagger}")
     assert chaintag.load("saved").tag([["Emeka", "saw", "Hanoi"]]) == [["B-PER", "O", "B-LOC"]]
 
 
@@ -75,28 +78,28 @@ def test_gold_data_is_not_drowned(cli, workspace):
         file.writelines(json.dumps({"text": f"it rained on day{n} too"}) + "\n" for n in range(300))
     gold = [(["Lima", "saw", "Oslo", f"g{n}"], ["B-PER", "O", "B-LOC", "O"]) for n in range(2)]
     write_corpus(workspace / "few.txt", gold)  # the teacher calls Lima a place ten times
-    cli(f"{TAUGHT} --train few.txt --dev dev.txt --tagger baseline")
+    cli(f"{DISTIL} --train few.txt --dev dev.txt --tagger baseline")
     assert chaintag.load("saved").tag([["Lima"]]) == [["B-PER"]]
 
 
 def test_without_labels_the_score_is_called_agreement(cli, fake, plain):
-    out = cli(f"{TAUGHT} --vectors none").out
+    out = cli(f"{DISTIL} --vectors none").out
     job, info = fake.jobs[0], chaintag.load("saved").info
     assert job.pseudo_labelled is None and sorted(pairs_of(job.train) + pairs_of(job.dev)) == sorted(plain)
     assert out.startswith("agreement with the teacher  F1 100.00") and list(info.scores) == ["agreement"]
 
 
 def test_without_train_dev_and_test_may_still_be_gold(cli, fake):
-    cli(f"{TAUGHT} --vectors none --dev dev.txt --test test.txt")
+    cli(f"{DISTIL} --vectors none --dev dev.txt --test test.txt")
     assert pairs_of(fake.jobs[0].dev) == sentences(8)
     assert list(chaintag.load("saved").info.scores) == ["dev", "test", "agreement"]
     assert json.loads(cli("evaluate --model saved --json").out)["sentences"] == 6
 
 
-def test_plain_tags_are_taught_too(cli, workspace):
+def test_plain_tags_are_distilled_too(cli, workspace):
     write_corpus(workspace / "pos.txt", [(w, ["NOUN", "VERB", "NOUN", "X"]) for w, _ in sentences(40)])
     cli("train --train pos.txt --tagger hmm --output wise")
-    assert "agreement with the teacher  accuracy" in cli(f"{TAUGHT} --tagger baseline").out
+    assert "agreement with the teacher  accuracy" in cli(f"{DISTIL} --tagger baseline").out
     assert chaintag.load("saved").tag([["Ada", "saw"]]) == [["NOUN", "VERB"]]
 
 
@@ -151,7 +154,7 @@ def test_a_long_labelled_sentence_is_found_wherever_the_text_was_cut(seed):
     cuts = [0, *sorted(generator.sample(range(1, 40), 8)), 40]
     window = [[*words[first:last], "."] for first, last in pairwise(cuts)]
     known = LabelledSentences([Corpus([[Sentence(held, ["O"] * len(held))]], "iob2")])
-    assert known.removed_from(window) == [each for each in window if not set(each) & set(held)]
+    assert known.found_in(window) == {n for n, each in enumerate(window) if set(each) & set(held)}
 
 
 def test_reading_stops_at_the_limit(cli, fake, mixing, plain):
@@ -160,15 +163,15 @@ def test_reading_stops_at_the_limit(cli, fake, mixing, plain):
 
 
 def test_labels_are_matched_renamed_and_dropped(cli, fake, mixing, workspace):
-    def taught_tags(gold_tags, options=""):
+    def pseudo_labels(gold_tags, options=""):
         write_corpus(workspace / "own.txt", [(words, gold_tags) for words, _ in sentences(20)])
-        cli(f"{TAUGHT} --train own.txt --vectors none {options}")
+        cli(f"{DISTIL} --train own.txt --vectors none {options}")
         return fake.jobs[-1].pseudo_labelled.sentences[0].tags
 
-    assert taught_tags(["B-Per", "O", "O", "O"]) == ["B-Per", "O", "O", "O"]
+    assert pseudo_labels(["B-Per", "O", "O", "O"]) == ["B-Per", "O", "O", "O"]
     both = ["B-WHO", "O", "B-WHERE", "O"]
-    assert taught_tags(both, "--teacher-labels PER=WHO LOC=WHERE") == both
-    cli(f"{TAUGHT} --vectors none --teacher-labels LOC=O")
+    assert pseudo_labels(both, "--teacher-labels PER=WHO LOC=WHERE") == both
+    cli(f"{DISTIL} --vectors none --teacher-labels LOC=O")
     assert chaintag.load("saved").info.labels == ["O", "B-PER", "I-PER"]
 
 
@@ -221,9 +224,9 @@ def test_no_tag_is_computed_twice_however_often_the_run_stops(cli, fake, mixing,
 
 @pytest.mark.parametrize("kept_bytes", [0, 30, 67, 200, -1])
 def test_tags_that_a_kill_cut_short_are_computed_again(cli, fake, mixing, spy, plain, workspace, kept_bytes):
-    spy.stop_at = 30
+    spy.stop_at = 40
     cli(BESIDE_GOLD, status=130)
-    store = workspace / "saved.partial/checkpoints" / teaching.TAGS_FILE
+    store = workspace / "saved.partial/checkpoints/plain text.jsonl"
     store.write_bytes(store.read_bytes()[:kept_bytes])
     spy.stop_at, fake.stop_after = None, 1
     cli("train --resume", status=130)
@@ -248,3 +251,74 @@ def test_a_config_names_the_teacher_and_the_text_from_its_own_folder(cli, worksp
     (workspace / "project").mkdir()
     (workspace / "project/run.toml").write_text("teacher = '../wise'\nunlabelled = '../plain.jsonl'")
     assert "agreement" in cli("train --config project/run.toml --tagger baseline").out
+
+
+def by_rules(text):
+    for label, words in (("PER", NAMES), ("LOC", PLACES)):
+        yield from ((*match.span(), label) for match in re.finditer("|".join(words), text))
+
+
+def test_the_pseudo_labels_are_an_ordinary_labelled_file(cli, fake, plain):
+    fake.stop_after = 1
+    cli(BESIDE_GOLD, status=130)
+    assert pairs_of(read_corpus("saved.partial/checkpoints/plain text.jsonl")) == plain
+
+
+class Rules:
+    name, checksum, labels, has_entities = "rules", "1", ("O", "B-PER", "B-LOC"), True
+
+    def tag(self, windows):
+        return [["B-PER", "O", "B-LOC", "O"] for window in windows for _ in window.sentences]
+
+
+@pytest.mark.parametrize("teacher", [lambda: by_rules, Rules, lambda: chaintag.load("wise")])
+def test_a_python_object_can_teach(fake, mixing, plain, teacher):
+    student = chaintag.train(
+        "train.txt", "dev.txt", teacher=teacher(), unlabelled="plain.jsonl", vectors="none"
+    )
+    assert pairs_of(fake.jobs[0].pseudo_labelled) == plain
+    assert student.info.provenance["teacher"]["scores"]["dev"]["f1"] == 1
+
+
+def test_a_functions_offsets_count_in_the_text_that_it_is_given(fake, mixing, workspace):
+    (workspace / "long.txt").write_text("\U0001f600 Then  Ada saw Oslo's port.\n\n" * 900)
+    chaintag.train("train.txt", teacher=by_rules, unlabelled="long.txt", vectors="none")
+    corpus = fake.jobs[0].pseudo_labelled
+    tagged = {pair for each in corpus.sentences for pair in zip(each.tokens, each.tags, strict=True)}
+    assert len(corpus.documents) > 1
+    assert {(word[:4], tag) for word, tag in tagged if tag != "O"} == {("Ada", "B-PER"), ("Oslo", "B-LOC")}
+
+
+def test_entities_that_overlap_or_cross_sentences_give_legal_tags():
+    window = teachers.TextWindow(
+        [["a", "b"], ["c", "d"]], "a b c d", np.array([[n, n + 1] for n in (0, 2, 4, 6)])
+    )
+    entities = [(2, 3, "SHORT"), (0, 5, "LONG"), (5, 6, "SPACE")]
+    assert teachers.entity_tags(window, entities) == [["B-LONG", "I-LONG"], ["B-LONG", "O"]]
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        *((each, "start, end, label") for each in (None, "PER", [(0, 999, "X")], [(2, 1, "X")], [(0, 3)])),
+        ([], "finds no entity"),
+        ([(0, 3, "PER")], "lacks LOC"),
+    ],
+)
+def test_a_function_that_cannot_teach_is_refused(fake, workspace, answer, message):
+    with pytest.raises(chaintag.ChaintagError, match=message):
+        chaintag.train("train.txt", teacher=lambda text: answer, unlabelled="plain.jsonl", vectors="none")
+    assert fake.jobs == [] and not list(workspace.glob("*saved*"))
+
+
+def test_a_resumed_run_asks_a_function_again_and_needs_the_same_answers(fake):
+    fake.stop_after = 1
+    with pytest.raises(KeyboardInterrupt):
+        chaintag.train(teacher=by_rules, unlabelled="plain.jsonl", vectors="none")
+    fake.stop_after = None
+    with pytest.raises(chaintag.ChaintagError, match="Pass it again"):
+        chaintag.train(resume=True)
+    with pytest.raises(chaintag.ChaintagError, match="the pseudo-labels changed"):
+        chaintag.train(teacher=lambda text: list(by_rules(text))[:1], resume=True)
+    chaintag.train(teacher=by_rules, resume=True)
+    assert fake.epochs_run == [1, 2, 3]

@@ -2,48 +2,42 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED, Corpus, Span
-from chaintag.data_utils.schemes import split_tag, to_spans, to_tags
+from chaintag.data_utils.schemes import to_spans, to_tags
 from chaintag.errors import ChaintagError
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.setting_checks import suggestion
-from chaintag.model.training.teachers import Teacher
+from chaintag.model.training.label_sets import labels_in, labels_of, listed
 
 log = logging.getLogger(__name__)
 
 _RARE_TAGS = 0.01  # the share of tokens whose plain tags a teacher may lack
-
-
-def labels_in(tags: Iterable[str], has_entities: bool) -> set[str]:
-    """Entity types, or plain tags."""
-    return {split_tag(tag)[1] if has_entities else tag for tag in tags} - {"", UNLABELLED}
-
-
-def labels_of(corpus: Corpus) -> set[str]:
-    return labels_in({tag for sentence in corpus.sentences for tag in sentence.tags}, corpus.has_entities)
-
-
-def listed(labels: Collection[str]) -> str:
-    return ", ".join(sorted(labels)[:8]) + (f" and {len(labels) - 8} more" if len(labels) > 8 else "")
+NO_ENTITY = "The teacher finds no entity in the plain text. Give other text, or another teacher."
 
 
 def fit_labels(
-    teacher: Teacher, renames: Sequence[str], labelled: Mapping[str, Corpus], base: ModelInfo | None
+    tags: Iterable[str],
+    has_entities: bool,
+    renames: Sequence[str],
+    labelled: Mapping[str, Corpus],
+    base: ModelInfo | None,
 ) -> dict[str, str]:
-    """The student's name for each of the teacher's labels that it learns. `base` keeps its own labels."""
-    _check_kinds(teacher, labelled, base)
+    """The student's name for each label of the teacher's `tags` that it learns. `base` keeps its own."""
+    _check_kinds(has_entities, labelled, base)
     gold = set().union(*map(labels_of, labelled.values()))
     old = labels_in(base.labels, base.has_entities) if base else set()
     spellings = {label.casefold(): label for label in sorted(gold | old)}
-    own = labels_in(teacher.labels, teacher.has_entities)
+    own = labels_in(tags, has_entities)
+    if not own:
+        raise ChaintagError(NO_ENTITY)
     names = {
         label: label if label in gold | old else spellings.get(label.casefold(), label)
         for label in sorted(own)
     }
     names |= _parsed(renames, own)
-    if teacher.has_entities:
+    if has_entities:
         names = {label: name for label, name in names.items() if name != OUTSIDE}
     given = set(names.values())
     if not given:
@@ -53,7 +47,7 @@ def fit_labels(
         return names
     wanted = labels_of(labelled["train"])
     _check_against_train(given, wanted, labelled["train"])
-    if teacher.has_entities and (dropped := given - wanted - old):
+    if has_entities and (dropped := given - wanted - old):
         log.info(f"Leaving out the teacher's {listed(dropped)}, which the train data does not label.")
         names = {label: name for label, name in names.items() if name not in dropped}
     return names
@@ -79,13 +73,13 @@ def _parsed(renames: Sequence[str], own: set[str]) -> dict[str, str]:
     return names
 
 
-def _check_kinds(teacher: Teacher, labelled: Mapping[str, Corpus], base: ModelInfo | None) -> None:
+def _check_kinds(of_teacher: bool, labelled: Mapping[str, Corpus], base: ModelInfo | None) -> None:
     kinds = {f"the {name} data": corpus.has_entities for name, corpus in labelled.items()}
     if base is not None:
         kinds["the model of --init-from"] = base.has_entities
     for what, has_entities in kinds.items():
-        if has_entities != teacher.has_entities:
-            own, other = ("entity", "plain") if teacher.has_entities else ("plain", "entity")
+        if has_entities != of_teacher:
+            own, other = ("entity", "plain") if of_teacher else ("plain", "entity")
             raise ChaintagError(
                 f"The teacher gives {own} tags, and {what} has {other} tags. Give another teacher."
             )
