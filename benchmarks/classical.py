@@ -30,7 +30,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "memm-1": AS_WRITTEN | {"previous_tags": 1},
 }
 CORPUS_PEERS = {"ud-ewt": list(PEERS), "conll2003": ["crfsuite"], "brown": ["nltk-frequent", "nltk-tnt"]}
-LEAST_SCORES = {
+MIN_SCORES = {
     "ud-ewt": {"hmm": 91.5, "hmm3": 92.6, "memm": 94.3, "crf": 94.8},
     "conll2003": {"crf": 84.0},
     "brown": {"hmm3": 95.0},
@@ -96,7 +96,7 @@ def report_scores(data: Path, corpus: str, store: Path) -> None:
     table, results = Table(f"{corpus}: test score (F1 for entities, else accuracy) and training"), {}
     for name in [*LADDER, *CORPUS_PEERS[corpus]]:
         result = results[name] = trained(data, corpus, name, store)
-        table.add(f"{name}: score", result["score"], at_least=LEAST_SCORES[corpus].get(name))
+        table.add(f"{name}: score", result["score"], at_least=MIN_SCORES[corpus].get(name))
         table.add(f"{name}: accuracy on unknown words", result["unknown"])
         table.add(f"{name}: training, processor time", result["seconds"], "s")
         limit = 1000 if (corpus, name) == ("brown", "hmm3") else None

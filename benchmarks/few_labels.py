@@ -1,4 +1,4 @@
-"""Teachers and students: what a frozen transformer and plain text add to a few hundred labels.
+"""Distillation: what a frozen transformer and plain text add to a few hundred labels.
 
 Finished runs are kept in --results. Several processes may share that folder, one for each core.
 """

@@ -42,7 +42,7 @@ def train_spacy(data: Labelled, folder: Path) -> None:
 
 
 def train_bert(data: Labelled, folder: Path) -> None:
-    """All layers are tuned, on each word's first piece, at a rate that rises and then falls to 0."""
+    """All layers are tuned, on each word's first subword, at a rate that rises and then falls to 0."""
     import torch
     from transformers import AutoModelForTokenClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
@@ -59,13 +59,13 @@ def train_bert(data: Labelled, folder: Path) -> None:
         rows = sorted(data["train"], key=lambda row: len(row[0]) + draw.uniform(0, 4))
         for start in draw.sample(starts, len(starts)):
             words, tags = zip(*rows[start : start + BERT_BATCH], strict=True)
-            pieces = tokenizer(list(words), is_split_into_words=True, padding=True, return_tensors="pt")
-            targets = torch.full_like(pieces["input_ids"], -100)  # which the loss skips
+            subwords = tokenizer(list(words), is_split_into_words=True, padding=True, return_tensors="pt")
+            targets = torch.full_like(subwords["input_ids"], -100)  # which the loss skips
             for row, own in enumerate(tags):
                 for word, tag in enumerate(own):
-                    if span := pieces.word_to_tokens(row, word):
+                    if span := subwords.word_to_tokens(row, word):
                         targets[row, span.start] = labels.index(tag)
-            network(**pieces, labels=targets).loss.backward()
+            network(**subwords, labels=targets).loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimizer.step()
             schedule.step()

@@ -48,12 +48,12 @@ def bert_tagger(model: str) -> Tag:
         for start in range(0, len(order), 32):
             rows = order[start : start + 32]
             batch = [sentences[index] for index in rows]
-            pieces = tokenizer(
+            subwords = tokenizer(
                 batch, is_split_into_words=True, padding=True, truncation=True, return_tensors="pt"
             )
-            for place, labels in enumerate(network(**pieces).logits.argmax(-1).tolist()):
-                for word, label in reversed(list(zip(pieces.word_ids(place), labels, strict=True))):
-                    if word is not None:  # a word's first piece decides
+            for place, labels in enumerate(network(**subwords).logits.argmax(-1).tolist()):
+                for word, label in reversed(list(zip(subwords.word_ids(place), labels, strict=True))):
+                    if word is not None:  # a word's first subword decides
                         tags[rows[place]][word] = network.config.id2label[label]
         return tags
 
@@ -67,7 +67,7 @@ def pipeline_tagger(model: str, batch_size: int = 8) -> Tag:
     classify = pipeline("token-classification", model, batch_size=batch_size, ignore_labels=[])
 
     def tag(sentences: Sentences) -> Sentences:
-        return [[piece["entity"] for piece in each] for each in classify(list(map(" ".join, sentences)))]
+        return [[subword["entity"] for subword in each] for each in classify(list(map(" ".join, sentences)))]
 
     return tag
 

@@ -21,7 +21,7 @@ from benchmarks.common import CORPORA, Table, corpus_paths, make_parser, pin_to_
 
 if TYPE_CHECKING:
     from chaintag.data_utils.corpus import Corpus, Sentence
-    from chaintag.data_utils.text.typing_out import TypedText
+    from chaintag.data_utils.text.detokenizing import DetokenizedText
     from chaintag.model.core.chain_model import ChainModel
 
 # What stands between sentences, and the F1 that may be lost to it on CoNLL-2003.
@@ -51,7 +51,9 @@ def raw_text_rows(model: ChainModel, corpus: Corpus) -> dict[str, float]:
     return {name: 100 * value for name, value in rows.items()}
 
 
-def marked_up(opening: str, closing: str, typed: TypedText, document: list[Sentence]) -> TypedText:
+def marked_up(
+    opening: str, closing: str, typed: DetokenizedText, document: list[Sentence]
+) -> DetokenizedText:
     """With markup round every entity."""
     from chaintag.data_utils.schemes import to_spans
 

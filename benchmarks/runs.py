@@ -38,7 +38,7 @@ class Run:
     sentences: int | None = None  # train on the first so many, and choose on as many of dev at most
     unlabelled: float = 0.0  # the share of training tags that become `?`
     init_from: str | None = None  # the name of an earlier run
-    teacher: str | None = None  # the name of an earlier run, whose model of the same seed teaches
+    teacher: str | None = None  # the name of an earlier run, whose model of the same seed is the teacher
     text: Callable[[argparse.Namespace], Path] | None = None  # gives the plain text
     more_scores: Callable[[chaintag.Tagger, Path], dict[str, float]] | None = None  # from the test file
 

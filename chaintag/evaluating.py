@@ -19,10 +19,10 @@ from chaintag.data_utils.writing import prediction_lines
 from chaintag.errors import ChaintagError
 from chaintag.model.core.setting_checks import checked
 from chaintag.model.evaluation.analysis import Evaluation, evaluate_predictions
-from chaintag.model.evaluation.trade import tags_by_threshold, with_trade
+from chaintag.model.evaluation.tradeoff import tags_by_threshold, with_tradeoff
 from chaintag.model.tagging.annotation import TaggedSentence, annotate, best_tags
 from chaintag.model.tagging.inputs import readable
-from chaintag.model.tagging.placing import PlacedSentence
+from chaintag.model.tagging.placing import TokenizedSentence
 from chaintag.model.tagging.threshold import with_threshold
 from chaintag.model.training.splits import recorded_options, recorded_split
 
@@ -63,15 +63,15 @@ def evaluate_tagger(
         by_threshold = tags_by_threshold(model, documents, threshold := float(threshold))
     tagged = []
     if html:
-        placed = [list(map(PlacedSentence.joined, document)) for document in documents]
-        tagged = list(chain.from_iterable(annotate(decoder, placed)))
+        tokenized = [list(map(TokenizedSentence.joined, document)) for document in documents]
+        tagged = list(chain.from_iterable(annotate(decoder, tokenized)))
         by_threshold[threshold] = [sentence.tags for sentence in tagged]
     if source is None:
         _drop_unscored_types(info, chain.from_iterable(by_threshold.values()), tagged)
     tags = by_threshold[threshold]
     evaluation = evaluate_predictions(gold, tags, model.seen, strict, info.labels)
     if threshold is not None:
-        evaluation = with_trade(evaluation, threshold, by_threshold)
+        evaluation = with_tradeoff(evaluation, threshold, by_threshold)
 
     if predictions:
         _write(predictions, "".join(f"{line}\n" for line in prediction_lines(gold, tags)))

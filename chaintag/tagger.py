@@ -15,7 +15,7 @@ from chaintag.model.tagging import annotation
 from chaintag.model.tagging.annotation import TaggedSentence, best_tags
 from chaintag.model.tagging.inputs import checked_documents, checked_sentences, checked_texts, listed
 from chaintag.model.tagging.masking import masked
-from chaintag.model.tagging.placing import PlacedSentence, place_sentences
+from chaintag.model.tagging.placing import TokenizedSentence, place_sentences
 from chaintag.model.tagging.threshold import with_threshold
 
 if TYPE_CHECKING:
@@ -54,8 +54,10 @@ class Tagger:
         self, documents: Iterable[Document], nbest: int = 0, *, threshold: float | None = None
     ) -> list[list[TaggedSentence]]:
         """`tag_documents` with confidence and entities. Offsets count in each `" ".join(tokens)`."""
-        placed = [list(map(PlacedSentence.joined, document)) for document in checked_documents(documents)]
-        return annotation.annotate(with_threshold(self.model, threshold, nbest), placed, nbest)
+        tokenized = [
+            list(map(TokenizedSentence.joined, document)) for document in checked_documents(documents)
+        ]
+        return annotation.annotate(with_threshold(self.model, threshold, nbest), tokenized, nbest)
 
     def tag_text(
         self, text: str, nbest: int = 0, tokenizer: str | None = None, *, threshold: float | None = None
@@ -72,9 +74,9 @@ class Tagger:
         threshold: float | None = None,
     ) -> list[list[TaggedSentence]]:
         """`tag_text` for many texts, each a document of its own. Much faster than one at a time."""
-        cutting = self.info.text_tokenizer(tokenizer)
-        placed = [place_sentences(text, cutting) for text in checked_texts(texts)]
-        return annotation.annotate(with_threshold(self.model, threshold, nbest), placed, nbest)
+        config = self.info.text_tokenizer(tokenizer)
+        tokenized = [place_sentences(text, config) for text in checked_texts(texts)]
+        return annotation.annotate(with_threshold(self.model, threshold, nbest), tokenized, nbest)
 
     def mask(self, text: str, *, threshold: float | None = None, tokenizer: str | None = None) -> str:
         """The text with each entity replaced by its type, as in `[PER] flew to [LOC].`"""
@@ -86,11 +88,11 @@ class Tagger:
         """`mask` for many texts, each a document of its own. Much faster than one at a time."""
         if not self.info.has_entities:
             raise ChaintagError("Masking is for entity tags, and this model gives plain tags.")
-        model, cutting = with_threshold(self.model, threshold), self.info.text_tokenizer(tokenizer)
+        model, config = with_threshold(self.model, threshold), self.info.text_tokenizer(tokenizer)
         checked = checked_texts(texts, for_one="mask")
-        placed = [place_sentences(text, cutting) for text in checked]
-        tags = best_tags(model, [[sentence.tokens for sentence in document] for document in placed])
-        return list(map(masked, checked, placed, split_like(tags, placed)))
+        tokenized = [place_sentences(text, config) for text in checked]
+        tags = best_tags(model, [[sentence.tokens for sentence in document] for document in tokenized])
+        return list(map(masked, checked, tokenized, split_like(tags, tokenized)))
 
     def tag_file(
         self,
@@ -108,9 +110,9 @@ class Tagger:
         from chaintag.model.tagging.documents import TextOptions, input_files, read_batches
         from chaintag.model.tagging.tagged_windows import tag_batch
 
-        model, cutting = with_threshold(self.model, threshold, nbest), self.info.text_tokenizer(tokenizer)
+        model, config = with_threshold(self.model, threshold, nbest), self.info.text_tokenizer(tokenizer)
         options = TextOptions(
-            cutting, text_field, encoding, input_format, tokenized, needs_windows=model.uses_context
+            config, text_field, encoding, input_format, tokenized, needs_windows=model.uses_context
         )
         for batch in read_batches(input_files(path), options):
             for window, sentences in tag_batch(model, batch, True, nbest):
@@ -125,15 +127,15 @@ class Tagger:
         """
         from chaintag.model.tagging.selection import most_uncertain
 
-        cutting = self.info.text_tokenizer()
-        placed, counted = tee(
-            place_sentences(document, cutting)
+        config = self.info.text_tokenizer()
+        tokenized, counted = tee(
+            place_sentences(document, config)
             if isinstance(document, str)
-            else list(map(PlacedSentence.joined, filter(None, checked_documents([document])[0])))
+            else list(map(TokenizedSentence.joined, filter(None, checked_documents([document])[0])))
             for document in listed(documents, "a list of documents", "Put one text in a list.")
         )
         windows = chain.from_iterable(
-            annotation.annotate(self.model, batch) for batch in window_batches(placed)
+            annotation.annotate(self.model, batch) for batch in window_batches(tokenized)
         )
         numbers = (number for number, document in enumerate(counted) for _ in document)
         picked = most_uncertain(zip(chain.from_iterable(windows), numbers, strict=True), count)

@@ -62,42 +62,42 @@ class BatchPlan:
 
     def _pass(self, index: int) -> Iterator[np.ndarray]:
         random, steps = np.random.default_rng([self.seed % 2**63, index]), self._steps[index]
-        firsts, sizes = self._pieces(self._groups(index), random)
+        first_sentences, sizes = self._chunks(self._groups(index), random)
         order = random.permutation(len(sizes))
         if sizes.max() == 1:  # lone sentences: like lengths go together
             pools = np.arange(len(order)) // (_BUCKET_POOL * self.batch_size)
-            order = order[np.lexsort((self.corpus.lengths[firsts[order]], pools))]
-            cuts = np.arange(1, steps) * self.batch_size
-        else:  # whole pieces: as even as they allow, and no batch empty
+            order = order[np.lexsort((self.corpus.lengths[first_sentences[order]], pools))]
+            boundaries = np.arange(1, steps) * self.batch_size
+        else:  # whole chunks: as even as they allow, and no batch empty
             ends, later = np.cumsum(sizes[order]), np.arange(1, steps)
-            cuts = np.searchsorted(ends - sizes[order] / 2, later * ends[-1] / steps)
-            cuts = np.maximum.accumulate(np.clip(cuts - later, 0, len(sizes) - steps)) + later
+            boundaries = np.searchsorted(ends - sizes[order] / 2, later * ends[-1] / steps)
+            boundaries = np.maximum.accumulate(np.clip(boundaries - later, 0, len(sizes) - steps)) + later
         casings = random.choice(len(self.corpus.casings), len(sizes), p=casing_shares(self.recase))
         runs_on = random.random(len(sizes)) < self.run_on
-        batches = np.split(order, cuts)
+        batches = np.split(order, boundaries)
         for chosen in map(batches.__getitem__, random.permutation(steps)):
-            yield self._rows(firsts[chosen], sizes[chosen], casings[chosen], runs_on[chosen], random)
+            yield self._rows(first_sentences[chosen], sizes[chosen], casings[chosen], runs_on[chosen], random)
 
-    def _pieces(self, groups: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """The first sentence and the size of each group. One too large for a batch is cut, anew each time."""
+    def _chunks(self, groups: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's first sentence and size. One too large for a batch is split anew each time."""
         all_sizes = self.corpus.group_sizes
-        firsts, sizes = (np.cumsum(all_sizes) - all_sizes)[groups], all_sizes[groups]
+        first_sentences, sizes = (np.cumsum(all_sizes) - all_sizes)[groups], all_sizes[groups]
         owners, places = _members(sizes)
         shifts = random.integers(self.batch_size, size=len(sizes))[owners]
-        is_cut = (sizes[owners] > self.batch_size) & ((places + shifts) % self.batch_size == 0)
-        begins = np.flatnonzero((places == 0) | is_cut)
-        return (firsts[owners] + places)[begins], np.diff(begins, append=len(owners))
+        is_split = (sizes[owners] > self.batch_size) & ((places + shifts) % self.batch_size == 0)
+        begins = np.flatnonzero((places == 0) | is_split)
+        return (first_sentences[owners] + places)[begins], np.diff(begins, append=len(owners))
 
     def _rows(
         self,
-        firsts: np.ndarray,
+        first_sentences: np.ndarray,
         sizes: np.ndarray,
         casings: np.ndarray,
         runs_on: np.ndarray,
         random: np.random.Generator,
     ) -> np.ndarray:
         groups, places = _members(sizes)
-        sentences = firsts[groups] + places
+        sentences = first_sentences[groups] + places
         starts, lengths = self.corpus.starts[sentences], self.corpus.lengths[sentences]
         is_open = ~self.corpus.has_full_stop[sentences - 1] | (
             random.random(len(groups)) < _MISSED_FULL_STOPS

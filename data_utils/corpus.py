@@ -25,7 +25,7 @@ class SourceRecord(NamedTuple):
 
     fields: dict[str, Any]  # its id and the like
     text: str | None = None
-    starts: Sequence[int] = ()  # in the text, of this sentence's tokens, where they were cut from it
+    starts: Sequence[int] = ()  # in the text, of this sentence's tokens, if they were tokenized from it
     tokenized_by: TokenizerConfig | None = None  # unless the file gave the tokens
 
 
@@ -79,13 +79,13 @@ class Corpus:
 
     @property
     def tokenized_by(self) -> TokenizerConfig | None:
-        """The tokenizer that cut most of these tokens from raw text, if one did."""
-        cut = [
+        """The tokenizer that made most of these tokens from raw text, if one did."""
+        tokenized = [
             (each.record.tokenized_by, len(each.tokens))
             for each in self.sentences
             if each.record and each.record.tokenized_by
         ]
-        return cut[0][0] if 2 * sum(count for _, count in cut) > self.token_count else None
+        return tokenized[0][0] if 2 * sum(count for _, count in tokenized) > self.token_count else None
 
     def token_documents(self) -> list[list[list[str]]]:
         return [[sentence.tokens for sentence in document] for document in self.documents]

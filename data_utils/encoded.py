@@ -10,7 +10,7 @@ from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Sentence
 from chaintag.data_utils.recasing import CASINGS
 from chaintag.data_utils.schemes import possible_tags
 
-LONGEST_ROW = 500  # tokens; a batch is padded to its longest row
+MAX_ROW_TOKENS = 500  # tokens; a batch is padded to its longest row
 _SENTENCE_ENDS = frozenset(".!?\u2026\u3002\uff01\uff1f\u061f\u0964\"')")
 
 Groups = Sequence[Sequence[Sentence]]
@@ -60,11 +60,11 @@ def casing_shares(recase: float) -> list[float]:
 
 
 def _row_lengths(sentence: Sentence, scheme: str) -> Iterator[int]:
-    """A very long sentence is learned in several rows, cut where no entity goes on."""
+    """A very long sentence is learned in several rows, split where no entity goes on."""
     tags, start = sentence.tags, 0
-    for end in range(LONGEST_ROW, len(tags)):
-        may_cut = scheme == PLAIN or tags[end] == OUTSIDE or tags[end][0] == "B"
-        if end - start >= LONGEST_ROW and (may_cut or tags[end - 1] == tags[end] == UNLABELLED):
+    for end in range(MAX_ROW_TOKENS, len(tags)):
+        may_split = scheme == PLAIN or tags[end] == OUTSIDE or tags[end][0] == "B"
+        if end - start >= MAX_ROW_TOKENS and (may_split or tags[end - 1] == tags[end] == UNLABELLED):
             yield end - start
             start = end
     yield len(tags) - start

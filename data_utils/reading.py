@@ -30,7 +30,7 @@ def read_corpus(
 ) -> Corpus:
     """Read a file, a folder, `-` for stdin, or `(tokens, tags)` pairs. A `Corpus` passes through.
 
-    A folder is read without the files and folders in `without`. Text with spans is cut into tokens by
+    A folder is read without the files and folders in `without`. Text with spans is tokenized by
     `tokenized_by`, such as a model's tokenizer, or else by the one that the options name.
     What the reader chose or left out is in the result's `notes`, for the caller to show.
     """

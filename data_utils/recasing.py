@@ -1,4 +1,4 @@
-"""Text in other letter cases, as people type it in chats, headings and forms."""
+"""Data augmentation: text in other letter cases, as people type it in chats, headings and forms."""
 
 import random
 from collections.abc import Callable

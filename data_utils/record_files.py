@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from chaintag.data_utils.limits import MAX_LINE_CHARACTERS
-from chaintag.data_utils.sources import Allowance
+from chaintag.data_utils.sources import ByteBudget
 from chaintag.errors import FileError
 from chaintag.installs import importing_for
 
@@ -80,7 +80,7 @@ def _without_padding(lines: Iterable[str]) -> Iterator[str]:
         yield line if is_in_cell or not (row := line.rstrip(" \r\n")).endswith('"') else row + "\n"
 
 
-def parquet_batches(source: Path | BinaryIO, file: str, allowance: Allowance | None = None) -> Iterator[Any]:
+def parquet_batches(source: Path | BinaryIO, file: str, allowance: ByteBudget | None = None) -> Iterator[Any]:
     """Arrow's record batches, of which only one is in memory."""
     with importing_for(f"Reading the Parquet file {file}"):
         import pyarrow

@@ -136,8 +136,12 @@ def legal_transitions(
     labels = np.array(_numbers([label for _, label in parts])[1], np.int32)
 
     def by_kind(label: str, next_label: str) -> NDArray[bool_]:
-        befores, afters = ([kind + own * (kind[1:] == "-") for kind in kinds] for own in (label, next_label))
-        table = np.array([[may_follow(before, after, scheme) for after in afters] for before in befores])
+        previous_tags, next_tags = (
+            [kind + own * (kind[1:] == "-") for kind in kinds] for own in (label, next_label)
+        )
+        table = np.array(
+            [[may_follow(before, after, scheme) for after in next_tags] for before in previous_tags]
+        )
         return table[:, kind_ids][kind_ids]
 
     legal = np.where(labels[:, None] == labels, by_kind("X", "X"), by_kind("X", "Y"))

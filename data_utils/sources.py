@@ -120,7 +120,7 @@ def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
         raise FileError(path, None, f"cannot be read: {error.strerror}.") from None
 
 
-class Allowance:
+class ByteBudget:
     """How much may come out of one packed file, so that a small one cannot fill the memory."""
 
     def __init__(self, name: str, packed_bytes: int = MAX_FILE_BYTES) -> None:
@@ -143,21 +143,21 @@ class Allowance:
         raise FileError(self._name, None, message)
 
     def read(self, file: IO[bytes] | BufferedIOBase) -> bytes:
-        pieces = []
-        while piece := file.read(1 << 24):
-            self.take(len(piece))
-            pieces.append(piece)
-        return b"".join(pieces)
+        chunks = []
+        while chunk := file.read(1 << 24):
+            self.take(len(chunk))
+            chunks.append(chunk)
+        return b"".join(chunks)
 
 
 def read_bytes(path: Path) -> bytes:
     with open_bytes(path) as file:
         is_packed = compression_of(path) and path.is_file()
-        return Allowance(display_name(path), path.stat().st_size if is_packed else MAX_FILE_BYTES).read(file)
+        return ByteBudget(display_name(path), path.stat().st_size if is_packed else MAX_FILE_BYTES).read(file)
 
 
 class TextDecoder:
-    """Turns a file's bytes into text, whole or piece by piece, and names the line where they are none."""
+    """Turns a file's bytes into text, whole or chunk by chunk, and names the line where they are none."""
 
     def __init__(self, name: str, encoding: str) -> None:
         try:

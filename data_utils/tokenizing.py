@@ -20,9 +20,11 @@ _tokenizers: list[tuple[str, dict[str, Any], Tokenizer]] = []
 
 def split_sentences(text: str, tokenizer: str | TokenizerConfig = "default") -> list[list[Token]]:
     """The sentences of `text`. A name alone stands for that tokenizer with the default conventions."""
-    cut = tokenize_text(text, TokenizerConfig(tokenizer, {}) if isinstance(tokenizer, str) else tokenizer)
-    tokens = list(map(Token, cut.tokens, cut.starts, cut.ends))
-    return [tokens[first:after] for first, after in pairwise([*cut.firsts, len(tokens)])]
+    tokenized = tokenize_text(
+        text, TokenizerConfig(tokenizer, {}) if isinstance(tokenizer, str) else tokenizer
+    )
+    tokens = list(map(Token, tokenized.tokens, tokenized.starts, tokenized.ends))
+    return [tokens[first:after] for first, after in pairwise([*tokenized.sentence_starts, len(tokens)])]
 
 
 def tokenize_text(text: str, tokenizer: TokenizerConfig, offset: int = 0, begin: int = 0) -> TokenizedText:
@@ -47,7 +49,7 @@ def tokenize_text(text: str, tokenizer: TokenizerConfig, offset: int = 0, begin:
 
 
 def _tokenizer(name: str, conventions: dict[str, Any]) -> Tokenizer:
-    """Tokenizers are kept, for their compiled patterns and the runs that they remember."""
+    """Tokenizers are cached, with their compiled patterns and their own caches."""
     for known_name, known, tokenizer in _tokenizers:
         if known_name == name and known == conventions:
             return tokenizer

@@ -1,4 +1,4 @@
-"""Which way raw text is cut, and what comes of it."""
+"""A tokenizer's config, and its output."""
 
 from typing import Any, NamedTuple
 
@@ -21,4 +21,4 @@ class TokenizedText(NamedTuple):
     tokens: list[str]
     starts: list[int]
     ends: list[int]
-    firsts: list[int]  # the number of each sentence's first token
+    sentence_starts: list[int]  # the index of each sentence's first token

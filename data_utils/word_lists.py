@@ -1,6 +1,6 @@
-"""Lists of words and phrases, such as place names.
+"""Word lists (gazetteers): words and phrases, such as place names.
 
-Corpora cut `St. John's` or `Winston-Salem` in different ways, so an entry is kept in each of them.
+Corpora tokenize `St. John's` or `Winston-Salem` in different ways, so an entry is kept in each of them.
 """
 
 import re
@@ -13,14 +13,14 @@ from chaintag.data_utils.tokenizing import split_sentences
 from chaintag.errors import ChaintagError, FileError
 
 MAX_ENTRY_TOKENS = 50
-_LONGEST_WORD = 20  # characters, in a script without spaces
+_MAX_WORD_LENGTH = 20  # characters, in a script without spaces
 
 # Thai and Lao, Myanmar, Khmer, kana, Han.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
 )
-# Each pattern finds the places where some corpora cut, and others do not.
-_OPTIONAL_CUTS = [
+# Each pattern finds the places where some corpora split, and others do not.
+_OPTIONAL_SPLITS = [
     re.compile(pattern)
     for pattern in (
         r"(?<=-)|(?=-)",
@@ -30,13 +30,13 @@ _OPTIONAL_CUTS = [
         r"(?<=\w['\u2019])(?=\w)(?!s\b)",
     )
 ]
-_USUAL_CUT = re.compile(r'(?<=[,:;!?()\[\]"])(?!\d)|(?<=\()|(?=[,:;!?()\[\]"](?!\d)|\()')
+_USUAL_SPLIT = re.compile(r'(?<=[,:;!?()\[\]"])(?!\d)|(?<=\()|(?=[,:;!?()\[\]"](?!\d)|\()')
 
 
 def read_word_lists(files: Sequence[str], corpus_words: Collection[str] = ()) -> dict[str, list[str]]:
     """The entries of UTF-8 files with one entry a line, by file name, as lower-case tokens and spaces.
 
-    The distinct `corpus_words` show how the corpus cuts scripts that are written without spaces.
+    The distinct `corpus_words` show how the corpus tokenizes scripts that are written without spaces.
     """
     known = {word.lower() for word in corpus_words}
     by_character = bool(known) and sum(len(word) == 1 for word in known) > 0.9 * len(known)
@@ -53,8 +53,10 @@ def read_word_lists(files: Sequence[str], corpus_words: Collection[str] = ()) ->
                 )
                 raise FileError(path, number, message)
             for spelling in _spellings(" ".join(words)) if words else ():
-                cuts = _cuts(spelling, known, by_character)
-                entries.update(" ".join(cut) for cut in cuts if 0 < len(cut) <= MAX_ENTRY_TOKENS)
+                tokenizations = _tokenizations(spelling, known, by_character)
+                entries.update(
+                    " ".join(tokens) for tokens in tokenizations if 0 < len(tokens) <= MAX_ENTRY_TOKENS
+                )
         if not entries:
             raise FileError(path, None, "this word list is empty. Write one word or phrase a line.")
         lists[path.name] = sorted(entries)
@@ -67,28 +69,32 @@ def _spellings(entry: str) -> set[str]:
     return {form.replace(*pair) for form in forms for pair in ("'\u2019", "\u2019'")} | forms
 
 
-def _cuts(entry: str, known: set[str], by_character: bool) -> list[list[str]]:
+def _tokenizations(entry: str, known: set[str], by_character: bool) -> list[list[str]]:
     lower = entry.lower()
-    cuts, unspaced = [lower.split()], _UNSPACED.search(entry)
+    tokenizations, unspaced = [lower.split()], _UNSPACED.search(entry)
     if by_character or unspaced:
-        cuts.append(list(lower.replace(" ", "")))
+        tokenizations.append(list(lower.replace(" ", "")))
     if unspaced:
-        cuts.append([piece for word in lower.split() for piece in _longest_known(word, known)])
+        tokenizations.append([piece for word in lower.split() for piece in _maximum_match(word, known)])
     if unspaced or not entry.replace(" ", "").isalnum():
-        cuts.append([token.text.lower() for sentence in split_sentences(entry) for token in sentence])
-        spaced = {_USUAL_CUT.sub(" ", lower)}
-        for pattern in _OPTIONAL_CUTS:
+        tokenizations.append(
+            [token.text.lower() for sentence in split_sentences(entry) for token in sentence]
+        )
+        spaced = {_USUAL_SPLIT.sub(" ", lower)}
+        for pattern in _OPTIONAL_SPLITS:
             spaced |= {pattern.sub(" ", one) for one in spaced}
-        cuts += [one.split() for one in spaced]
-        cuts.append("".join(f" {c} " if unicodedata.category(c)[0] in "PS" else c for c in lower).split())
-    return cuts
+        tokenizations += [one.split() for one in spaced]
+        tokenizations.append(
+            "".join(f" {c} " if unicodedata.category(c)[0] in "PS" else c for c in lower).split()
+        )
+    return tokenizations
 
 
-def _longest_known(run: str, known: set[str]) -> list[str]:
-    """Cut from left to right, taking the longest known word or else one character."""
+def _maximum_match(run: str, known: set[str]) -> list[str]:
+    """Split from left to right, taking the longest known word or else one character."""
     pieces, start = [], 0
     while start < len(run):
-        size = next((n for n in range(_LONGEST_WORD, 1, -1) if run[start : start + n] in known), 1)
+        size = next((n for n in range(_MAX_WORD_LENGTH, 1, -1) if run[start : start + n] in known), 1)
         pieces.append(run[start : start + size])
         start += size
     return pieces

@@ -31,7 +31,7 @@ _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\udc80-\udcff]")
 _TEXT_ROW = re.compile(r"\s*[^ \t]+[ \t][-+.0-9eE \t\r\n]{7}")
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _UNREADABLE = (OSError, zipfile.BadZipFile, *DECOMPRESSION_ERRORS)
-_CUT = "Fetch or export the file again."
+_FETCH_AGAIN = "Fetch or export the file again."
 
 
 class Block(NamedTuple):
@@ -64,7 +64,7 @@ def _is_binary(body: str) -> bool:
 
 
 def _damaged(file: object, line: int | None, error: Exception) -> FileError:
-    return FileError(file, line, f"the file is cut short or damaged ({error}). {_CUT}")
+    return FileError(file, line, f"the file is cut short or damaged ({error}). {_FETCH_AGAIN}")
 
 
 def _checked_dimension(dimension: int, file: object, line: int) -> int:
@@ -103,7 +103,7 @@ def _text_blocks(stream: IO[bytes], file: object) -> Iterator[Block]:
             rows += len(lines)
             yield _parse_lines(lines, dimension, file)
     if promised is not None and rows != promised:
-        fix = f"It is cut short. {_CUT}" if rows < promised else "Correct or remove that line."
+        fix = f"It is cut short. {_FETCH_AGAIN}" if rows < promised else "Correct or remove that line."
         raise FileError(
             file, number, f"the file ends after {rows:,} vectors, but its first line says {promised:,}. {fix}"
         )
@@ -143,7 +143,7 @@ def _parse_lines(lines: list[tuple[int, str]], dimension: int, file: object) -> 
         assert block is not None
     for row, (word, (number, _)) in enumerate(zip(block.words, lines, strict=True)):
         if _NOT_UTF8.search(word):
-            if _LATIN_1.fullmatch(word) or not _is_cut_word(word):
+            if _LATIN_1.fullmatch(word) or not _is_truncated_word(word):
                 raise FileError(file, number, "the word is not UTF-8. Save the file as UTF-8.")
             block.words[row] = ""
     if (bad := _first_not_finite(block)) is not None:
@@ -151,7 +151,7 @@ def _parse_lines(lines: list[tuple[int, str]], dimension: int, file: object) -> 
     return block
 
 
-def _is_cut_word(word: str) -> bool:
+def _is_truncated_word(word: str) -> bool:
     """word2vec cuts a long word after a number of bytes, even inside a character."""
     try:
         codecs.getincrementaldecoder("utf-8")().decode(word.encode(errors="surrogateescape"))
@@ -186,7 +186,7 @@ def _split_row(line: str, dimension: int, file: object, number: int) -> tuple[st
     else:
         cause = f"{fields[0][:40]!r} has {len(fields) - 1} values, but the first line sets {dimension}"
     if found < dimension and not line.endswith("\n"):
-        fix = f"The file seems cut short. {_CUT}"
+        fix = f"The file seems cut short. {_FETCH_AGAIN}"
     raise FileError(file, number, f"{cause}. {fix}")
 
 
@@ -225,18 +225,22 @@ def _binary_blocks(stream: IO[bytes], file: object, promised: int, dimension: in
         raise FileError(
             f"{file}, vector {rows + 1:,}",
             None,
-            f"the file is cut short or damaged: its first line says {promised:,} vectors. {_CUT}",
+            f"the file is cut short or damaged: its first line says {promised:,} vectors. {_FETCH_AGAIN}",
         )
     if data.strip():
-        raise FileError(file, 1, f"more data follows the {promised:,} vectors that this line gives. {_CUT}")
+        raise FileError(
+            file, 1, f"more data follows the {promised:,} vectors that this line gives. {_FETCH_AGAIN}"
+        )
 
 
 def _check_binary_block(block: Block, file: object, rows_before: int) -> None:
     for row, word in enumerate(block.words, rows_before + 1):
-        if "\n" not in word and _NOT_UTF8.search(word) and _is_cut_word(word):
+        if "\n" not in word and _NOT_UTF8.search(word) and _is_truncated_word(word):
             block.words[row - rows_before - 1] = ""
         elif "\n" in word or _NOT_UTF8.search(word):
-            raise FileError(f"{file}, vector {row:,}", None, f"the word is not one line of UTF-8. {_CUT}")
+            raise FileError(
+                f"{file}, vector {row:,}", None, f"the word is not one line of UTF-8. {_FETCH_AGAIN}"
+            )
     if (bad := _first_not_finite(block)) is not None:
         place = f"{file}, vector {rows_before + bad + 1:,}"
         raise FileError(place, None, _not_finite_message(block.words[bad]))

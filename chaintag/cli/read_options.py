@@ -13,7 +13,7 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
     add("--word-column", metavar="N|NAME", help="the column or JSON field of the words")
     add("--encoding", metavar="E", help="the encoding of the files (default: utf-8)")
     add("--labels", metavar="LIST|FILE", help="names for integer tags, in order: O,B-PER,I-PER or a file")
-    add("--tokenizer", choices=TOKENIZERS, help="how raw text is cut into tokens")
+    add("--tokenizer", choices=TOKENIZERS, help="how raw text is tokenized")
     add(
         "--offsets",
         metavar="LIST",

@@ -37,13 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", default=[STDIN], metavar="FILE|FOLDER", help="or - for stdin (the default)")
     add("--model", default="saved", metavar="FOLDER", help="the model (default: saved)")
-    cutting = parser.add_mutually_exclusive_group().add_argument
-    cutting(
+    add_tokenizing = parser.add_mutually_exclusive_group().add_argument
+    add_tokenizing(
         "--tokenized",
         action="store_true",
         help="a sentence a line, tokens split by spaces, an empty line between documents",
     )
-    cutting("--tokenizer", choices=TOKENIZERS, help="how raw text is split (default: as in training)")
+    add_tokenizing(
+        "--tokenizer", choices=TOKENIZERS, help="how raw text is tokenized (default: as in training)"
+    )
     add("--text-field", metavar="NAME", help="the field of a record's text (default: found by its name)")
     add(
         "--input-format",

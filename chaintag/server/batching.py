@@ -12,7 +12,7 @@ from threading import Lock
 
 from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.annotation import TaggedSentence, annotate
-from chaintag.model.tagging.placing import PlacedSentence, place_sentences
+from chaintag.model.tagging.placing import TokenizedSentence, place_sentences
 from chaintag.tagger import Tagger
 
 BATCH_CHARACTERS = 100_000
@@ -86,8 +86,8 @@ class Batcher:
 
     def _tag(self, jobs: list[_Job]) -> None:
         try:
-            placed = [self._placed(document) for job in jobs for document in job.documents]
-            tagged = annotate(self._tagger.model, placed, jobs[0].nbest)
+            tokenized = [self._tokenize(document) for job in jobs for document in job.documents]
+            tagged = annotate(self._tagger.model, tokenized, jobs[0].nbest)
         except Exception as error:
             if len(jobs) == 1:
                 jobs[0].result.set_exception(error)
@@ -98,7 +98,7 @@ class Batcher:
             for job, result in zip(jobs, split_like(tagged, [job.documents for job in jobs]), strict=True):
                 job.result.set_result(result)
 
-    def _placed(self, document: Document) -> list[PlacedSentence]:
+    def _tokenize(self, document: Document) -> list[TokenizedSentence]:
         if isinstance(document, str):
             return place_sentences(document, self._tagger.info.text_tokenizer())
-        return [PlacedSentence.joined(tokens) for tokens in document]
+        return [TokenizedSentence.joined(tokens) for tokens in document]

@@ -45,7 +45,9 @@ class _Tagging:
     def __init__(self, raw: RawCorpus, options: ReadOptions, tokenizer: TokenizerConfig) -> None:
         self.raw, self.options, self.tokenizer = raw, options, tokenizer
         self.names = {} if options.labels is None else label_names(options.labels, options.encoding)
-        self.cuts: dict[int, TokenizedText] = {}  # of the texts whose tokens were needed early, by their `id`
+        self.tokenized: dict[
+            int, TokenizedText
+        ] = {}  # of the texts whose tokens were needed early, by their `id`
 
     def run(self) -> None:
         items, self.raw.texts = self.raw.texts, []
@@ -72,8 +74,8 @@ class _Tagging:
 
         def token_edges(item: AnnotatedText) -> set[int]:
             if id(item) not in edges:
-                cut = self.cuts[id(item)] = self._cut(item)
-                edges[id(item)] = {*cut.starts, *cut.ends}
+                tokenized = self.tokenized[id(item)] = self._tokenize(item)
+                edges[id(item)] = {*tokenized.starts, *tokenized.ends}
             return edges[id(item)]
 
         convention = choose_convention(items, token_edges)
@@ -135,10 +137,10 @@ class _Tagging:
     def _fault(self, item: AnnotatedText, mark: Mark, message: str) -> FileError:
         return FileError(*mark.origin, message) if mark.origin else item.place.error(self.raw.file, message)
 
-    def _cut(self, item: AnnotatedText) -> TokenizedText:
+    def _tokenize(self, item: AnnotatedText) -> TokenizedText:
         from chaintag.data_utils.tokenizing import tokenize_text  # column files never load a tokenizer
 
-        return self.cuts.pop(id(item), None) or tokenize_text(item.text, self.tokenizer)
+        return self.tokenized.pop(id(item), None) or tokenize_text(item.text, self.tokenizer)
 
     def _add(self, item: AnnotatedText, spans: list[Span], keeps_words: bool) -> None:
         raw, text = self.raw, item.text
@@ -146,14 +148,14 @@ class _Tagging:
         if keeps_words:
             whole = [(start, end) for start, end in words_of(item) if text[start:end].strip(" \t\r\n")]
         else:
-            cut = self._cut(item)
-            whole = list(zip(cut.starts, cut.ends, strict=True))
-            sentence_starts.update(cut.starts[first] for first in cut.firsts)
+            tokenized = self._tokenize(item)
+            whole = list(zip(tokenized.starts, tokenized.ends, strict=True))
+            sentence_starts.update(tokenized.starts[first] for first in tokenized.sentence_starts)
         unknown = [span for span in spans if span.label == UNLABELLED]
         spans, overlapping = _without_overlaps(
             [span for span in spans if span.label != UNLABELLED], len(text)
         )
-        tokens = _cut_at_edges(whole, spans)
+        tokens = _split_at_edges(whole, spans)
         starts = [start for start, _ in tokens]
         tags, blank = _tag_tokens(starts, spans)
         for start, end, _ in [Span(0, len(text), UNLABELLED)] if item.is_partial else unknown:
@@ -182,7 +184,7 @@ def _lines(item: AnnotatedText, starts: array) -> list[int]:
     return [item.lines[bisect_left(item.lines, (start + 1, 0)) - 1][1] for start in starts]
 
 
-def _cut_at_edges(tokens: Offsets, spans: list[Span]) -> Offsets:
+def _split_at_edges(tokens: Offsets, spans: list[Span]) -> Offsets:
     """Split every token that has the edge of a span inside it."""
     cuts: dict[int, list[int]] = {}
     for edge in sorted({edge for span in spans for edge in span[:2]}):

@@ -20,7 +20,7 @@ from chaintag.data_utils.formats.spreadsheets import TOKEN_SHEET
 from chaintag.data_utils.limits import MAX_COLUMNS
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.record_files import parquet_batches
-from chaintag.data_utils.sources import Allowance, TextDecoder, display_name, read_bytes
+from chaintag.data_utils.sources import ByteBudget, TextDecoder, display_name, read_bytes
 from chaintag.errors import ChaintagError, FileError
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Unpacker:
         path: Path,
         pair: tuple[Path, Path] | None,
         read: Callable[[Path], bytes],
-        outer: Allowance | None,
+        outer: ByteBudget | None,
     ) -> Iterator[DataFile]:
         if pair and self.options.input_format in (None, "brat"):
             text, labels = (self._decoded(str(each), read(each)) for each in pair)
@@ -53,7 +53,7 @@ class Unpacker:
             return
         name, content = display_name(path), read(path)
         refuse_binary(name, content)
-        allowance = outer or Allowance(name, len(content))
+        allowance = outer or ByteBudget(name, len(content))
         if content.startswith(_PARQUET_START):
             yield _parquet_as_text(name, content, allowance, names_numbers=self.options.labels is None)
         elif content.startswith(_ZIP_STARTS):
@@ -73,7 +73,7 @@ class Unpacker:
         text = TextDecoder(name, self.options.encoding).decode(content)
         return DataFile(name, text.removeprefix("\ufeff"), text.startswith("\ufeff"))
 
-    def _members(self, root: Path, archive: "ZipFile", allowance: Allowance) -> Iterator[DataFile]:
+    def _members(self, root: Path, archive: "ZipFile", allowance: ByteBudget) -> Iterator[DataFile]:
         members: dict[Path, ZipInfo] = {}
         for member in archive.infolist():
             parts = [part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".")]
@@ -96,7 +96,7 @@ class Unpacker:
         for path in files:
             yield from self._files(path, file_pair(path, members.__contains__), read, allowance)
 
-    def _sheets(self, name: str, content: bytes, allowance: Allowance) -> list[DataFile]:
+    def _sheets(self, name: str, content: bytes, allowance: ByteBudget) -> list[DataFile]:
         """The sheets that hold tagged data, or else the first, for its reader to say what it lacks."""
         sheets = [
             _as_csv(f"{name}, sheet {title}", rows, allowance) for title, rows in _excel_rows(name, content)
@@ -113,7 +113,7 @@ class Unpacker:
 
 
 @contextmanager
-def _opened_zip(name: str, content: bytes, allowance: Allowance) -> Iterator["ZipFile"]:
+def _opened_zip(name: str, content: bytes, allowance: ByteBudget) -> Iterator["ZipFile"]:
     import zipfile
 
     try:
@@ -178,7 +178,7 @@ def _as_excel_shows(cell: Any) -> Any:
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
-def _as_csv(name: str, rows: Iterable[Sequence[Any]], allowance: Allowance) -> DataFile:
+def _as_csv(name: str, rows: Iterable[Sequence[Any]], allowance: ByteBudget) -> DataFile:
     width = max(map(len, rows), default=0) if isinstance(rows, list) else 0
     text = io.StringIO()
     write = csv.writer(text).writerow
@@ -187,7 +187,7 @@ def _as_csv(name: str, rows: Iterable[Sequence[Any]], allowance: Allowance) -> D
     return DataFile(name, text.getvalue(), counts_rows=True)
 
 
-def _parquet_as_text(name: str, content: bytes, allowance: Allowance, names_numbers: bool) -> DataFile:
+def _parquet_as_text(name: str, content: bytes, allowance: ByteBudget, names_numbers: bool) -> DataFile:
     batches = parquet_batches(io.BytesIO(content), name, allowance)
     first = next(batches, None)
     if first is None:

@@ -1,4 +1,4 @@
-"""What corpora differ in when they cut text into tokens."""
+"""Tokenization conventions, in which corpora differ."""
 
 from __future__ import annotations
 
@@ -38,9 +38,9 @@ class Conventions:
     characters: tuple[str, ...] = ()  # the kinds of characters that are each a token
     abbreviations: tuple[str, ...] = tuple(_ABBREVIATIONS.split())  # they keep their full stop
     bare_abbreviations: tuple[str, ...] = ()  # their full stop is a token, and ends no sentence
-    prefixes: tuple[str, ...] = ("d'", "l'")  # cut off the start of a word
-    suffixes: tuple[str, ...] = ("'d", "'ll", "'m", "'re", "'s", "'ve", "n't")  # cut off its end
-    bound_prefixes: tuple[str, ...] = ("e",)  # they keep their hyphen where others are cut
+    prefixes: tuple[str, ...] = ("d'", "l'")  # clitics, split off the start of a word
+    suffixes: tuple[str, ...] = ("'d", "'ll", "'m", "'re", "'s", "'ve", "n't")  # off its end
+    bound_prefixes: tuple[str, ...] = ("e",)  # they keep their hyphen where others are split
     links: tuple[str, ...] = tuple(_LINKS.split())  # they end no sentence
     openers: tuple[str, ...] = tuple(_OPENERS.split())  # capitalised only at the start of a sentence
     continuations: tuple[str, ...] = ()  # a capitalised word before one of these keeps its full stop
@@ -54,16 +54,16 @@ class Conventions:
 
     def describe(self) -> str:
         """A sentence for the user."""
-        start = "Raw text will be cut as the training data is"
+        start = "Raw text will be tokenized as the training data is"
         if LETTERS in self.characters:
             return f"{start}: a token for each character."
         if UNSPACED in self.characters:
             return f"{start}: a token for each character of Chinese, Japanese, Thai and the like."
         whole = [example for shape, example in _EXAMPLES.items() if shape in self.glued]
-        cut = [example for shape, example in _EXAMPLES.items() if shape not in self.glued]
-        (whole if "mr" in self.abbreviations else cut).append("Mr.")
+        split = [example for shape, example in _EXAMPLES.items() if shape not in self.glued]
+        (whole if "mr" in self.abbreviations else split).append("Mr.")
         whole += [f"{word}." for word in self.abbreviations if word not in _ABBREVIATIONS.split()][:3]
         clitics = [clitic for clitic in self.prefixes + self.suffixes if clitic != ANY_SUFFIX]
-        groups = {"one token": whole, "cut into parts": cut, "cut off a word": clitics[:8]}
+        groups = {"one token": whole, "split": split, "split off a word": clitics[:8]}
         found = [f"{what}: {' '.join(words)}" for what, words in groups.items() if words]
         return f"{start} ({'; '.join(found)})."

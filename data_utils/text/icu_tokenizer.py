@@ -14,7 +14,7 @@ from icu4py.breakers import CharacterBreaker, SentenceBreaker, WordBreaker
 from chaintag.data_utils.limits import MAX_TOKEN_CHARACTERS
 from chaintag.data_utils.tokens import Token
 
-_LONGEST_SENTENCE = 1000  # tokens; text that runs on is cut here
+_MAX_SENTENCE_TOKENS = 1000  # tokens; text that runs on is cut here
 _WRAPPED_LINE = 40  # characters of an unfinished sentence that make a line break a mere wrap
 _LOCALE = "en"
 
@@ -37,7 +37,7 @@ _ONE_TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_EXTRA_CUT = re.compile(
+_EXTRA_BOUNDARY = re.compile(
     r"""
       (?<=\w)(?=(?i:n['\u2019]t|['\u2019](?:s|m|d|re|ve|ll))\b)
     | (?<=^[dl]['\u2019])(?=\w)
@@ -60,7 +60,7 @@ def split_by_icu(text: str, tokenizer: str) -> list[list[Token]]:
         begins = gap not in ("", " ") and _line_ends_sentence(gap, sentence, token, tokenizer)
         if not begins and start in unicode_starts and sentence:
             begins = _may_end_sentence(sentence[-1].text, gap, tokenizer)
-        if begins or len(sentence) == _LONGEST_SENTENCE:
+        if begins or len(sentence) == _MAX_SENTENCE_TOKENS:
             sentences.append(sentence)
             sentence = []
         sentence.append(token)
@@ -81,19 +81,19 @@ def _tokens(text: str, split_run: Callable[[str], tuple[str, ...]]) -> Iterator[
 def _words(run: str) -> tuple[str, ...]:
     if run.isascii() and run.isalnum():
         return (run,)
-    return _cut_short_run(run) if len(run) < 40 else _cut_run(run)
+    return _tokenize_short_run(run) if len(run) < 40 else _tokenize_run(run)
 
 
-def _cut_run(run: str) -> tuple[str, ...]:
+def _tokenize_run(run: str) -> tuple[str, ...]:
     # Lengths of ICU's pieces, since its own offsets count UTF-16 units.
-    cuts = {0, *accumulate(map(len, WordBreaker(run, _LOCALE)))}
-    cuts.update(match.start() for match in _EXTRA_CUT.finditer(run))
+    boundaries = {0, *accumulate(map(len, WordBreaker(run, _LOCALE)))}
+    boundaries.update(match.start() for match in _EXTRA_BOUNDARY.finditer(run))
     for match in _ONE_TOKEN.finditer(run):
-        cuts.difference_update(range(match.start() + 1, match.end()))
-    return tuple(run[start:end] for start, end in pairwise(sorted(cuts)))
+        boundaries.difference_update(range(match.start() + 1, match.end()))
+    return tuple(run[start:end] for start, end in pairwise(sorted(boundaries)))
 
 
-_cut_short_run = lru_cache(maxsize=50_000)(_cut_run)
+_tokenize_short_run = lru_cache(maxsize=50_000)(_tokenize_run)
 
 
 def _characters(run: str) -> tuple[str, ...]:

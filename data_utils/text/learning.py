@@ -1,6 +1,6 @@
 """Finds a corpus's conventions in its tokens.
 
-Each one is a vote between the tokens that keep something whole and the rows of tokens that cut it.
+Each one is a vote between the tokens that keep something whole and the rows of tokens that split it.
 Where the corpus shows neither, the conventions that it starts from hold.
 """
 
@@ -18,8 +18,8 @@ from chaintag.data_utils.text import word_rules
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.tokens import TokenizerConfig
 
-_MOST_WORDS = 150  # of each list, which becomes a pattern
-_MOST_OPENERS = 40
+_MAX_WORDS = 150  # of each list, which becomes a pattern
+_MAX_OPENERS = 40
 _SPACED_MARKS = "-/&+"  # people type these between spaces too, so a token of one says less
 _OUTER_MARKS = '.,:@"'  # between two words, these had a space beside them, so they say still less
 _NEVER_AT_EDGES = "*_`~"  # markup
@@ -43,10 +43,10 @@ _DOTTED = regex.compile(r"(?:\p{L}\p{L}?\.)+\p{L}\p{L}?").fullmatch
 def learn_tokenizer(
     corpus: Corpus, name: str = "default", base: TokenizerConfig | None = None
 ) -> TokenizerConfig:
-    """How a model of this corpus cuts raw text. `base` is the tokenizer of the model that it starts from."""
+    """The tokenizer config for this corpus. `base` is that of the model that training starts from."""
     if name != "default":
         return TokenizerConfig(name, Conventions().to_json())
-    if tokenized_by := corpus.tokenized_by:  # raw text is to be cut as the corpus's own text was
+    if tokenized_by := corpus.tokenized_by:  # tokenize raw text as the corpus's own text was
         known = tokenized_by.conventions
         return TokenizerConfig(
             tokenized_by.name, None if known is None else Conventions.from_json(known).to_json()
@@ -144,7 +144,7 @@ def _shapes_in(token: str) -> Iterator[str]:
 def _glued(rows: _Rows, known: Conventions, clitics: set[str]) -> tuple[str, ...]:
     """Distinct spellings vote, so that one common word, such as `e-mail`, makes no rule."""
     whole: Counter[str] = Counter()
-    cut: Counter[str] = Counter()
+    split: Counter[str] = Counter()
     for token in rows.counts:
         if token in clitics:
             whole.update(["a'a"] * rows.counts[token] * ("'" in token))
@@ -157,10 +157,10 @@ def _glued(rows: _Rows, known: Conventions, clitics: set[str]) -> tuple[str, ...
         left, right = _shape(before[-1:] or " "), _shape(after[:1] or " ")
         edges = [left + mark] * (left in "a0") + [mark + right] * (right in "a0")
         if len(edges) == 2:
-            cut[left + mark + right] += 3 if row in rows.in_entities and mark == "-" else 1
-        cut.update(edges)
+            split[left + mark + right] += 3 if row in rows.in_entities and mark == "-" else 1
+        split.update(edges)
         if mark == "." and (after or before.isdigit()):
-            cut.update(_stop_shape(before) * count)
+            split.update(_stop_shape(before) * count)
 
     def is_glued(shape: str) -> bool:
         is_inner = len(shape) == 3
@@ -171,15 +171,15 @@ def _glued(rows: _Rows, known: Conventions, clitics: set[str]) -> tuple[str, ...
             for_it *= 3
         elif is_inner and shape[1] in _OUTER_MARKS and (shape in known.glued or for_it >= 5):
             for_it *= 10
-        return (whole[shape] >= 2 or shape in known.glued) and for_it > cut[shape]
+        return (whole[shape] >= 2 or shape in known.glued) and for_it > split[shape]
 
     found = set(filter(is_glued, {*whole, *known.glued}))
     # Abbreviations and ordinals have rules of their own, and a corpus may lack any other full stop.
-    if "a," not in found and cut["a."] + cut["a,"] + cut["0."] + cut["0,"] >= whole["a."] / 2:
+    if "a," not in found and split["a."] + split["a,"] + split["0."] + split["0,"] >= whole["a."] / 2:
         found -= {"a.", "0."}
     # What holds between letters is the best guess for `F-16` and `10-year`.
     if "a-a" in found:
-        found |= {shape for shape in ("a-0", "0-a") if 3 * whole[shape] >= cut[shape]}
+        found |= {shape for shape in ("a-0", "0-a") if 3 * whole[shape] >= split[shape]}
     return tuple(sorted(found))
 
 
@@ -192,27 +192,29 @@ def _stop_shape(word: str) -> list[str]:
 
 def _abbreviations(rows: _Rows, known: Conventions) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Those that keep their full stop, and those that lose it."""
-    cut: Counter[str] = Counter()
-    cut_inside: Counter[str] = Counter()
+    split: Counter[str] = Counter()
+    split_inside: Counter[str] = Counter()
     for (before, mark, after), count in rows.marks.items():
         if mark == ".":
-            cut[before] += count
-            cut_inside[before] += count * after[:1].isalnum()
+            split[before] += count
+            split_inside[before] += count * after[:1].isalnum()
     listed = {*known.abbreviations, *known.bare_abbreviations}
     kept, bare = Counter[str](), Counter[str]()
-    for word in listed | {token[:-1] for token in rows.counts if token[-1] == "."} | set(+cut_inside):
+    for word in listed | {token[:-1] for token in rows.counts if token[-1] == "."} | set(+split_inside):
         whole = rows.counts[word + "."]
         if not _IS_WORD(word) or len(word) == 1:
             continue
         if word in listed:
-            is_kept = whole + (word in known.abbreviations) / 2 > cut[word] or whole > cut_inside[word]
+            is_kept = whole + (word in known.abbreviations) / 2 > split[word] or whole > split_inside[word]
             (kept if is_kept else bare)[word] = rows.counts.total()
-        elif whole > max(cut[word], rows.last[word + "."], len(word) > 4, rows.counts[word] * len(word) / 4):
+        elif whole > max(
+            split[word], rows.last[word + "."], len(word) > 4, rows.counts[word] * len(word) / 4
+        ):
             kept[word] = whole
-        elif len(word) <= 4 and cut_inside[word] > max(2, rows.counts[word] / 2):
-            bare[word] = cut_inside[word]
-    # `Inc .` at the end of a sentence is no sign that the corpus cuts it elsewhere.
-    for word in [word for word in bare if word in known.abbreviations and not cut_inside[word]]:
+        elif len(word) <= 4 and split_inside[word] > max(2, rows.counts[word] / 2):
+            bare[word] = split_inside[word]
+    # `Inc .` at the end of a sentence is no sign that the corpus splits it elsewhere.
+    for word in [word for word in bare if word in known.abbreviations and not split_inside[word]]:
         kept[word] = bare.pop(word)
     return _commonest(kept), _commonest(bare)
 
@@ -289,7 +291,7 @@ def _openers(corpus: Corpus, known: Conventions) -> tuple[str, ...]:
         for word, count in votes.items()
         if count > 5 * inside[word] and (word in known.openers or (count >= 3 and inside[word.lower()]))
     }
-    return _commonest(Counter(sure), _MOST_OPENERS)
+    return _commonest(Counter(sure), _MAX_OPENERS)
 
 
 def _continuations(corpus: Corpus, conventions: Conventions) -> tuple[str, ...]:
@@ -303,8 +305,8 @@ def _continuations(corpus: Corpus, conventions: Conventions) -> tuple[str, ...]:
             before, word = tokens[at - 1], tokens[at]
             if before[-1] == "." and _IS_WORD(before[:-1]) and not is_listed(before[:-1]):
                 votes[word] += 2 * word.isalpha()
-    return _commonest(+votes, 2 * _MOST_WORDS)
+    return _commonest(+votes, 2 * _MAX_WORDS)
 
 
-def _commonest(counts: Counter[str], most: int = _MOST_WORDS) -> tuple[str, ...]:
-    return tuple(sorted(sorted(counts, key=lambda word: (-counts[word], word))[:most]))
+def _commonest(counts: Counter[str], limit: int = _MAX_WORDS) -> tuple[str, ...]:
+    return tuple(sorted(sorted(counts, key=lambda word: (-counts[word], word))[:limit]))

@@ -9,9 +9,9 @@ from typing import Any
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.text.word_rules import abbreviation, any_of
 
-LONGEST_SENTENCE = 1000  # tokens; text that runs on is cut here
-WIDEST_WRAP = 130  # characters; a longer line was not wrapped
-_LONGEST_TAG = 2000
+LONGEST_SENTENCE = 1000  # tokens; text that runs on is split here
+MAX_WRAP_WIDTH = 130  # characters; a longer line was not wrapped
+_MAX_TAG_LENGTH = 2000
 
 # Kinds of tokens.
 STOP, WIDE_STOP, STOPPED_WORD, ABBREVIATION, BARE_ABBREVIATION = ".", "w", "f", "a", "b"
@@ -69,19 +69,19 @@ def line_gap(
     is_running = starts_lower | (prose_words >= 12)  # no heading, and no row of a table
     is_wide = (reach >= 36) & (prose_words >= 1) | (width >= 56) | is_running & (reach >= 20)
     # Lines of a proportional font differ in their number of characters.
-    is_full = is_wide & (width <= WIDEST_WRAP) & (6 * reach >= 5 * next_width)
+    is_full = is_wide & (width <= MAX_WRAP_WIDTH) & (6 * reach >= 5 * next_width)
     if_full = where(is_running | (prose_words >= 5) & (reach >= 60), FULL_PROSE_LINE, FULL_LINE)
     return where(is_full, if_full, where(starts_lower, LONE_LINE, SHORT_LINE))
 
 
 def open_end(text: str) -> int:
     """From where on more text could move a boundary: a line's width is not known, or a tag not closed."""
-    tail = text[-2 * WIDEST_WRAP :]
+    tail = text[-2 * MAX_WRAP_WIDTH :]
     lines = tail.splitlines(keepends=True)
     place = (
         len(text) - len(lines[-1]) if len(lines) > 1 and lines[-1].splitlines() == lines[-1:] else len(text)
     )
-    tag = text.rfind("<", max(len(text) - _LONGEST_TAG, 0))
+    tag = text.rfind("<", max(len(text) - _MAX_TAG_LENGTH, 0))
     return min(place, tag) if tag >= 0 and text.find(">", tag) < 0 else place
 
 
@@ -137,4 +137,6 @@ def starts_sentence(ends: int, gap: int, kind: str) -> bool:
         return gap == LONE_LINE
     if gap >= SHORT_LINE or kind == OPENER or ends == ANNOUNCES:
         return True
-    return gap == FULL_LINE and ends == IN_OTHER  # it may be a heading or a row, and a cut parts no name
+    return (
+        gap == FULL_LINE and ends == IN_OTHER
+    )  # it may be a heading or a row, and a split here breaks no name

@@ -43,48 +43,48 @@ class Tokenizer:
         starts.pop()
         if len(kinds) < len(tokens):
             starts, tokens = list(compress(starts, tokens)), list(filter(None, tokens))
-        cut = TokenizedText(tokens, starts, list(map(add, starts, map(len, tokens))), [])
+        tokenized = TokenizedText(tokens, starts, list(map(add, starts, map(len, tokens))), [])
         if self._continuations and not self._continuations.isdisjoint(tokens):
-            kinds = _keep_stops_in_names(text, offset, kinds, cut, self._continuations)
-        gaps = self._line_gaps(text, offset, kinds, cut)
+            kinds = _keep_stops_in_names(text, offset, kinds, tokenized, self._continuations)
+        gaps = self._line_gaps(text, offset, kinds, tokenized)
         first = bisect_left(starts, offset + begin)
-        for after in chain(_sentence_starts(kinds, gaps, cut), [len(tokens)]):
-            if after > first:
-                cut.firsts.extend(range(first, after, rules.LONGEST_SENTENCE))
-                first = after
-        return cut
+        for end in chain(_sentence_starts(kinds, gaps, tokenized), [len(tokens)]):
+            if end > first:
+                tokenized.sentence_starts.extend(range(first, end, rules.LONGEST_SENTENCE))
+                first = end
+        return tokenized
 
-    def _line_gaps(self, text: str, offset: int, kinds: str, cut: TokenizedText) -> dict[int, int]:
+    def _line_gaps(self, text: str, offset: int, kinds: str, tokenized: TokenizedText) -> dict[int, int]:
         """The gap before each token that starts a line, or follows the number of an item in a list."""
-        _, starts, ends, _ = cut
+        _, starts, ends, _ = tokenized
         places = accumulate(map(len, text.splitlines(keepends=True)), initial=offset)
-        firsts = [*map(partial(bisect_left, starts), places), len(starts)]
+        line_starts = [*map(partial(bisect_left, starts), places), len(starts)]
         prose = kinds.translate(_AS_PROSE)
         gaps = {}
-        for first, after, next_after in zip(firsts, firsts[1:], firsts[2:], strict=False):
-            if first == after:
+        for first, end, next_end in zip(line_starts, line_starts[1:], line_starts[2:], strict=False):
+            if first == end:
                 continue
-            if kinds.startswith(_ITEM_MARKS, first, after - 1) and ends[first] == starts[first + 1]:
+            if kinds.startswith(_ITEM_MARKS, first, end - 1) and ends[first] == starts[first + 1]:
                 gaps[first], gaps[first + 2] = rules.PARAGRAPH, rules.TOUCHING
-            if after == next_after or kinds[first] == rules.HEADING or not self._joins_lines:
-                gaps[after] = rules.PARAGRAPH
+            if end == next_end or kinds[first] == rules.HEADING or not self._joins_lines:
+                gaps[end] = rules.PARAGRAPH
             else:
-                gaps[after] = rules.line_gap(
-                    ends[after - 1] - starts[first],
-                    prose.count(rules.LOWER, first, after),
+                gaps[end] = rules.line_gap(
+                    ends[end - 1] - starts[first],
+                    prose.count(rules.LOWER, first, end),
                     kinds[first] in rules.LOWER_CASE,
-                    ends[after] - starts[after],
-                    ends[next_after - 1] - starts[after],
+                    ends[end] - starts[end],
+                    ends[next_end - 1] - starts[end],
                     _where,
                 )
         return gaps
 
 
 def _keep_stops_in_names(
-    text: str, offset: int, kinds: str, cut: TokenizedText, continuations: frozenset[str]
+    text: str, offset: int, kinds: str, tokenized: TokenizedText, continuations: frozenset[str]
 ) -> str:
-    """Joins each full stop before a continuation to its word, in `cut`, and gives the new kinds."""
-    tokens, starts, ends, _ = cut
+    """Joins each full stop before a continuation to its word, in `tokenized`, and gives the new kinds."""
+    tokens, starts, ends, _ = tokenized
     new_kinds = list(kinds)
     for at in map(re.Match.start, _STOP_IN_NAME.finditer(kinds)):
         if tokens[at + 1] not in continuations or tokens[at] != "." or ends[at - 1] != starts[at]:
@@ -98,8 +98,8 @@ def _keep_stops_in_names(
     return "".join(new_kinds)
 
 
-def _sentence_starts(kinds: str, line_gaps: dict[int, int], cut: TokenizedText) -> list[int]:
-    _, starts, ends, _ = cut
+def _sentence_starts(kinds: str, line_gaps: dict[int, int], tokenized: TokenizedText) -> list[int]:
+    _, starts, ends, _ = tokenized
     padded = rules.OTHER * 3 + kinds
     found = []
     for at in {*line_gaps, *map(re.Match.end, _MAY_END.finditer(kinds))} - {0, len(kinds)}:

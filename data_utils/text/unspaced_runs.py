@@ -1,4 +1,4 @@
-"""Cuts a run of characters without gaps into tokens, and remembers the answer."""
+"""Tokenizes a run of characters without white space, and caches the result."""
 
 import re
 from collections.abc import Iterable
@@ -14,8 +14,8 @@ from chaintag.data_utils.text import word_rules
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.text.sentence_rules import token_kinds
 
-_REMEMBERED = 100_000  # runs
-_LONGEST_REMEMBERED = 60  # characters
+_CACHE_SIZE = 100_000  # runs
+_MAX_CACHED_LENGTH = 60  # characters
 
 _EMPHASIS = re.compile(word_rules.EMPHASIS)
 _UNSPACED = regex.compile(word_rules.UNSPACED_LETTER)
@@ -48,16 +48,16 @@ class Runs(dict[str, Run]):
         self._shapes: dict[bytes, tuple[Any, tuple[int, ...], str]] = {}
 
     def __missing__(self, run: str) -> Run:
-        if len(self) >= _REMEMBERED:
-            for memory in (self, self._shapes, self._kinds):
-                memory.clear()
-        if len(run) > _LONGEST_REMEMBERED:
-            return self._cut(run)
+        if len(self) >= _CACHE_SIZE:
+            for cache in (self, self._shapes, self._kinds):
+                cache.clear()
+        if len(run) > _MAX_CACHED_LENGTH:
+            return self._tokenize(run)
         # The rules treat all ASCII letters of one case alike, outside the words that they name.
         data = run.encode()
         is_plain = self._keeps_words and run.isascii() and "'" not in run
         if not is_plain or not self._named.isdisjoint(data.translate(_AS_WORDS).split()):
-            self[run] = found = self._cut(run)
+            self[run] = found = self._tokenize(run)
             return found
         shape = data.translate(_AS_SHAPE)
         take, strides, kinds = self._shapes.get(shape) or self._learn_shape(shape, run)
@@ -65,13 +65,13 @@ class Runs(dict[str, Run]):
         return found
 
     def _learn_shape(self, shape: bytes, run: str) -> tuple[Any, tuple[int, ...], str]:
-        tokens, strides, kinds = self._cut(run)
+        tokens, strides, kinds = self._tokenize(run)
         starts = accumulate(strides, initial=0)
         slices = [slice(start, start + len(token)) for token, start in zip(tokens, starts, strict=False)]
         self._shapes[shape] = found = itemgetter(*slices) if len(slices) > 1 else None, strides, kinds
         return found
 
-    def _cut(self, run: str) -> Run:
+    def _tokenize(self, run: str) -> Run:
         pieces = self._pieces(run) or [""]
         rewrites = [rewrite for marks, rewrite in self._rewrites if not marks.isdisjoint(run)]
         if rewrites:
@@ -94,7 +94,7 @@ class Runs(dict[str, Run]):
 
     def _kind(self, token: str) -> str:
         kind = self._kind_names[self._match_kind(token).lastindex - 1]
-        if len(token) <= _LONGEST_REMEMBERED and len(self._kinds) < _REMEMBERED:
+        if len(token) <= _MAX_CACHED_LENGTH and len(self._kinds) < _CACHE_SIZE:
             self._kinds[token] = kind
         return kind
 

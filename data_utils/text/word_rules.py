@@ -1,6 +1,6 @@
-"""How text is cut into tokens, as patterns.
+"""The rules of tokenization, as regular expressions.
 
-Gaps (white space, HTML tags, the `>` of quoted lines) part a text into runs. `piece` cuts a run, each
+Gaps (white space, HTML tags, the `>` of quoted lines) part a text into runs. `piece` splits a run, each
 piece is put between spaces, and the rewrites then move those spaces. Both `regex` and RE2 read the
 patterns, and must agree: so there is no lookaround, and none of the escapes for words, digits and spaces.
 """
@@ -70,7 +70,7 @@ class WordRules(NamedTuple):
 
 
 def word_rules(name: str, conventions: Conventions, has_dictionary: bool = True) -> WordRules:
-    """Without a dictionary, scripts without spaces are cut into characters."""
+    """Without a dictionary, scripts without spaces are split into characters."""
     if name != "default":
         return WordRules(".+" if name == "whitespace" else _CHARACTER, [], False, False)
     single = conventions.characters
@@ -171,7 +171,7 @@ def _rewrites(conventions: Conventions) -> Iterator[Rewrite]:
 
 
 def _clitics(conventions: Conventions) -> Iterator[Rewrite]:
-    """Cut them off words, and mend those that `piece` has cut at their mark."""
+    """Split them off words, and mend those that `piece` has split at their mark."""
     suffixes = [suffix for suffix in conventions.suffixes if suffix != shapes.ANY_SUFFIX]
     for mark in "'-":
         marks, pattern = _with_variants(mark), _one_of(mark)

@@ -19,7 +19,7 @@ from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.job import TrainingJob
 from chaintag.model.decoding import ChainScores, Transitions
 
-_MOST_TRANSITIONS = 16_000_000
+_MAX_TRANSITIONS = 16_000_000
 
 
 class ClassicalTagger(ChainModel):
@@ -75,10 +75,10 @@ def inherited(job: TrainingJob) -> Parameters:
     )
 
 
-def held_back(job: TrainingJob, states: States) -> np.ndarray:
+def regularized_states(job: TrainingJob, states: States) -> np.ndarray:
     """[K + 1] booleans, the boundary last: whose weights move little, so that kept types do not fade."""
-    held = {"", *job.kept_types} if job.kept_types else set()  # "" is the type of O
-    return np.array([*(split_tag(name)[1] in held for name in states.names), bool(held)])
+    regularized = {"", *job.kept_types} if job.kept_types else set()  # "" is the type of O
+    return np.array([*(split_tag(name)[1] in regularized for name in states.names), bool(regularized)])
 
 
 def scores_by_word(emissions: csr_array, text: Text, transitions: Transitions) -> ChainScores:
@@ -97,7 +97,7 @@ def frequent_histories(
     """
     totals = np.bincount(before * size + previous, counts, size * size)
     seen = np.flatnonzero(totals)
-    kept = seen[np.argsort(-totals[seen], kind="stable")[: _MOST_TRANSITIONS // size]]
+    kept = seen[np.argsort(-totals[seen], kind="stable")[: _MAX_TRANSITIONS // size]]
     history_rows = np.tile(np.arange(size, dtype=np.int32), size)
     history_rows[kept] = size + np.arange(len(kept))
     return np.column_stack(np.divmod(kept, size)), history_rows.reshape(size, size)

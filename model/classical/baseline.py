@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from chaintag.model.classical.base import ClassicalTagger, inherited, scores_by_word
-from chaintag.model.classical.lexicon import Lexicon, count_words, plain_lexicon
+from chaintag.model.classical.lexicon import Lexicon, count_words, frequency_lexicon
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.text import Labels, States, Text
 from chaintag.model.core.info import ModelInfo
@@ -31,9 +31,11 @@ class BaselineTagger(ClassicalTagger):
         text = Text.of([sentence.tokens for sentence in job.train.sentences], old.get("words", ()))
         counts = count_words(text, Labels.of(job.train, states), old)
         frequencies = counts.sum(axis=0) / counts.sum()
-        return cls.assemble(job, states, plain_lexicon(text.words, counts, frequencies, states, _SMOOTHING))
+        return cls.assemble(
+            job, states, frequency_lexicon(text.words, counts, frequencies, states, _SMOOTHING)
+        )
 
     def text_scores(self, text: Text) -> ChainScores:
-        emissions = self._lexicon.shares(text.words, self._lexicon.ids(text.words))
+        emissions = self._lexicon.probabilities(text.words, self._lexicon.ids(text.words))
         emissions.data = np.log(emissions.data)
         return scores_by_word(emissions, text, self._transitions)

@@ -13,7 +13,7 @@ from chaintag.model.decoding.compiling import compiled
 
 _MULTIPLIER, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(29)
 _OUTSIDE_SENTENCE = np.uint64(0xFFFFFFFF)
-_MOST_REPEATS = {"shape": 1, "longshape": 4}
+_MAX_REPEATS = {"shape": 1, "longshape": 4}
 
 
 class _Shapes(dict[int, str]):
@@ -80,7 +80,7 @@ class Featurizer:
             if form not in spelled:
                 spelled[form] = _Strings.of(self._spell(form, text.words), shapes=form == "shape")
             kept = -letters if name == "suffix" else letters
-            row[:] = _hash_strings(*spelled[form], kept, _MOST_REPEATS.get(name, 0))[text.word_ids]
+            row[:] = _hash_strings(*spelled[form], kept, _MAX_REPEATS.get(name, 0))[text.word_ids]
             if form != "lower":
                 row += casings
         keys = np.empty((len(self._salts), len(text.word_ids)), np.uint64)

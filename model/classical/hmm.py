@@ -15,9 +15,9 @@ from scipy.sparse import csr_array
 
 from chaintag.errors import ChaintagError
 from chaintag.model.classical.base import ClassicalTagger, frequent_histories, inherited, scores_by_word
-from chaintag.model.classical.lexicon import Lexicon, count_words, guessing_lexicon, plain_lexicon
+from chaintag.model.classical.lexicon import Lexicon, backoff_lexicon, count_words, frequency_lexicon
 from chaintag.model.classical.parameters import Parameters
-from chaintag.model.classical.text import UNKNOWN, Labels, States, Text, looked_up, places_of
+from chaintag.model.classical.text import UNKNOWN, Labels, States, Text, index_of, look_up
 from chaintag.model.core.chain_model import Tokens
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.job import TrainingJob
@@ -26,7 +26,7 @@ from chaintag.model.decoding.pruning import pruned
 from chaintag.model.tagging.inputs import checked_sentences, listed
 
 _BOUNDARY = -2  # in stored trigrams, whose numbers must outlast a growing tag set
-_CROWD, _KEPT = 64, 16  # in `hmm3`, a token with more candidates than the first keeps the second
+_MAX_CANDIDATES, _TOP_K = 64, 16  # in `hmm3`, a token with more candidates than the first keeps the second
 STRENGTH = 4.0  # of the lower order, for each different tag that a history was seen with
 
 
@@ -48,7 +48,7 @@ class HmmTagger(ClassicalTagger):
         labels = Labels.of(job.train, states)
         counts = count_words(text, labels, old)
         if job.settings["unknown_words"] == "suffix":
-            lexicon = guessing_lexicon(text.words, counts, states)
+            lexicon = backoff_lexicon(text.words, counts, states)
         else:
             totals = counts.sum(axis=0, dtype=np.float64)
             # P(unseen | tag) goes as P(tag), so by Bayes' rule P(tag | unseen) goes as its square.
@@ -57,17 +57,21 @@ class HmmTagger(ClassicalTagger):
                 if job.settings["unknown_words"] == "frequencies"
                 else np.eye(1, len(states), totals.argmax())[0]
             )
-            lexicon = plain_lexicon(text.words, counts, unseen / unseen.sum(), states)
+            lexicon = frequency_lexicon(text.words, counts, unseen / unseen.sum(), states)
         trigrams = np.vstack([old.get("trigrams", np.zeros((0, 4), np.int64)), _count_trigrams(text, labels)])
         return cls.assemble(job, states, lexicon | {"trigrams": trigrams})
 
     def text_scores(self, text: Text) -> ChainScores:
         scores = self._dictionary_scores(text)
-        return pruned(scores, self._bigrams, _CROWD, _KEPT) if self._transitions.second_order else scores
+        return (
+            pruned(scores, self._bigrams, _MAX_CANDIDATES, _TOP_K)
+            if self._transitions.second_order
+            else scores
+        )
 
     def _dictionary_scores(self, text: Text) -> ChainScores:
         ids = self._lexicon.ids(text.words)
-        emissions = self._lexicon.shares(text.words, ids)
+        emissions = self._lexicon.probabilities(text.words, ids)
         joint = emissions.data * np.repeat(self._word_totals[ids], np.diff(emissions.indptr))
         emissions.data = np.log(joint / self._tag_totals[emissions.indices], dtype=np.float32)
         return scores_by_word(emissions, text, self._transitions)
@@ -80,7 +84,7 @@ class HmmTagger(ClassicalTagger):
         sentences, tags = checked_sentences([tokens]), listed(tags, "a list of tags")
         if len(tags) != len(sentences[0]):
             raise ChaintagError(f"Got {len(sentences[0])} tokens and {len(tags)} tags. Give one tag a token.")
-        states = looked_up(tags, places_of(self.states.names))
+        states = look_up(tags, index_of(self.states.names))
         if UNKNOWN in states:
             raise ChaintagError(
                 f"The model has no tag {tags[int(states.argmin())]!r}. See its `info.labels`."

@@ -19,21 +19,21 @@ from chaintag.model.classical.text import (
     Labels,
     States,
     Text,
-    looked_up,
-    numbered,
-    places_of,
+    build_vocabulary,
+    index_of,
+    look_up,
     spelling_kind,
 )
 
 SUFFIX_LETTERS = 5
 SUFFIX_STRENGTH = 2.0
 CASE_STRENGTH = 2.0
-CASE_MOST_WEIGHT = 0.7  # "Bush" is not "bush", however often that was seen
+MAX_CASE_WEIGHT = 0.7  # "Bush" is not "bush", however often that was seen
 WORD_STRENGTH = 1.0
-LEAST_SHARE = 1e-3  # of the word's likeliest tag
-MOST_GUESSES = 32  # a trigram step costs the cube of this
+MIN_PROBABILITY_RATIO = 1e-3  # of the word's likeliest tag
+MAX_CANDIDATES = 32  # a trigram step costs the cube of this
 OPENING_SHARE = 0.05  # of I-X, given to B-X, so that a legal path always exists
-_WORDS_AT_ONCE = 512
+_CHUNK_WORDS = 512
 
 
 def count_words(text: Text, labels: Labels, old: Parameters) -> csr_array:
@@ -46,16 +46,18 @@ def count_words(text: Text, labels: Labels, old: Parameters) -> csr_array:
     return csr_array(counts)
 
 
-def shortlist(shares: np.ndarray, states: States, seen: np.ndarray | bool = False) -> csr_array:
-    """The likely tags of each row of [words, K], and all that it was `seen` with, as shares of 1."""
-    likely = shares >= LEAST_SHARE * shares.max(axis=1, keepdims=True)
-    crowded = np.flatnonzero(likely.sum(axis=1) > MOST_GUESSES)
+def likely_tags(probabilities: np.ndarray, states: States, seen: np.ndarray | bool = False) -> csr_array:
+    """The likely tags of each row of [words, K], and all that it was `seen` with, normalised."""
+    likely = probabilities >= MIN_PROBABILITY_RATIO * probabilities.max(axis=1, keepdims=True)
+    crowded = np.flatnonzero(likely.sum(axis=1) > MAX_CANDIDATES)
     if len(crowded):
-        likely[crowded] = _largest(shares[crowded], MOST_GUESSES)
-    shares = np.where(likely | seen, shares, 0)
+        likely[crowded] = _largest(probabilities[crowded], MAX_CANDIDATES)
+    probabilities = np.where(likely | seen, probabilities, 0)
     inside, opening = states.continuations
-    shares[:, opening] = np.maximum(shares[:, opening], OPENING_SHARE * shares[:, inside])
-    return csr_array((shares / shares.sum(axis=1, keepdims=True)).astype(np.float32))
+    probabilities[:, opening] = np.maximum(
+        probabilities[:, opening], OPENING_SHARE * probabilities[:, inside]
+    )
+    return csr_array((probabilities / probabilities.sum(axis=1, keepdims=True)).astype(np.float32))
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:
@@ -65,81 +67,81 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     return above | equal & (equal.cumsum(axis=1, dtype=np.int16) <= count - above.sum(axis=1, keepdims=True))
 
 
-def pieces(count: int) -> Iterator[slice]:
-    """Runs of words that are few enough for a dense [words, K] array."""
-    return (slice(start, start + _WORDS_AT_ONCE) for start in range(0, count, _WORDS_AT_ONCE))
+def chunks(count: int) -> Iterator[slice]:
+    """Chunks of words that are few enough for a dense [words, K] array."""
+    return (slice(start, start + _CHUNK_WORDS) for start in range(0, count, _CHUNK_WORDS))
 
 
 class Lexicon:
-    """The likely tags of each training word, and for other words one fixed answer or a guess."""
+    """The likely tags of each training word, and for other words a fixed or a suffix-based estimate."""
 
     def __init__(self, parameters: Parameters, states: States) -> None:
         self._states = states
-        self._words = places_of(parameters["words"])
-        self._shares = parameters["word_shares"]  # [words + 1, K]; the last row is for unseen words
-        self._guesser = _Guesser(parameters) if "contexts" in parameters else None
+        self._words = index_of(parameters["words"])
+        self._probabilities = parameters["word_shares"]  # [words + 1, K]; the last row is for unseen words
+        self._unknown_words = _UnknownWordModel(parameters) if "contexts" in parameters else None
 
     def ids(self, words: Sequence[str]) -> np.ndarray:
-        return looked_up(words, self._words)
+        return look_up(words, self._words)
 
-    def shares(self, words: Sequence[str], ids: np.ndarray) -> csr_array:
+    def probabilities(self, words: Sequence[str], ids: np.ndarray) -> csr_array:
         """[words, K]: P(tag | word), with the tags of a row in rising order."""
         unseen = np.flatnonzero(ids == UNKNOWN)
-        if self._guesser is None or not len(unseen):
-            return self._shares[ids]
-        guesses = [
-            shortlist(self._guesser.guess([words[place] for place in unseen[piece]]), self._states)
-            for piece in pieces(len(unseen))
+        if self._unknown_words is None or not len(unseen):
+            return self._probabilities[ids]
+        predictions = [
+            likely_tags(self._unknown_words.predict([words[place] for place in unseen[chunk]]), self._states)
+            for chunk in chunks(len(unseen))
         ]
         order = np.arange(len(words))
         order[unseen] = len(words) + np.arange(len(unseen))
-        return vstack([self._shares[ids], *guesses], format="csr")[order]
+        return vstack([self._probabilities[ids], *predictions], format="csr")[order]
 
 
-def plain_lexicon(
+def frequency_lexicon(
     words: list[str], counts: csr_array, unseen: np.ndarray, states: States, smoothing: float = 0.0
 ) -> Parameters:
-    """Relative frequencies, after `smoothing` tokens shared out as `unseen` [K] are added to each word."""
+    """Relative frequencies, after `smoothing` tokens, distributed as `unseen` [K], join each word."""
     rows = []
-    for piece in pieces(len(words)):
-        seen = counts[piece].toarray()
+    for chunk in chunks(len(words)):
+        seen = counts[chunk].toarray()
         added = np.where(seen.any(axis=1), smoothing, 1)[:, None] * unseen
-        rows.append(shortlist(seen + added, states, seen > 0))
-    shares = vstack([*rows, shortlist(unseen[None], states)], format="csr")
-    return {"words": words, "word_counts": counts, "word_shares": shares}
+        rows.append(likely_tags(seen + added, states, seen > 0))
+    probabilities = vstack([*rows, likely_tags(unseen[None], states)], format="csr")
+    return {"words": words, "word_counts": counts, "word_shares": probabilities}
 
 
-def guessing_lexicon(words: list[str], counts: csr_array, states: States) -> Parameters:
+def backoff_lexicon(words: list[str], counts: csr_array, states: States) -> Parameters:
     """Every estimate backs off to the word's spelling."""
     by_type = csr_array(diags_array(1 / np.maximum(counts.sum(axis=1), 1)) @ counts)
     levels = _contexts(words)
-    contexts, ids = numbered(chain(*levels))
+    contexts, ids = build_vocabulary(chain(*levels))
     sources = vstack([by_type] * (len(levels) - 1) + [counts], format="csr")
     context_counts = csr_array(_summing(ids, len(contexts) + 1) @ sources)  # the last row stays empty
     parameters = {"contexts": contexts, "context_counts": context_counts}
-    guesser, rows = _Guesser(parameters), []
-    for piece in pieces(len(words)):
-        seen = counts[piece].toarray()
+    unknown_words, rows = _UnknownWordModel(parameters), []
+    for chunk in chunks(len(words)):
+        seen = counts[chunk].toarray()
         strength = WORD_STRENGTH * np.maximum(np.count_nonzero(seen, axis=1), 1)[:, None]
-        rows.append(shortlist(seen + strength * guesser.guess(words[piece]), states, seen > 0))
-    shares = vstack([*rows, shortlist(context_counts[[0]].toarray(), states)], format="csr")
-    return parameters | {"words": words, "word_counts": counts, "word_shares": shares}
+        rows.append(likely_tags(seen + strength * unknown_words.predict(words[chunk]), states, seen > 0))
+    probabilities = vstack([*rows, likely_tags(context_counts[[0]].toarray(), states)], format="csr")
+    return parameters | {"words": words, "word_counts": counts, "word_shares": probabilities}
 
 
-class _Guesser:
+class _UnknownWordModel:
     def __init__(self, parameters: Parameters) -> None:
-        self._contexts = places_of(parameters["contexts"])
+        self._contexts = index_of(parameters["contexts"])
         self._counts = parameters["context_counts"]
         self._totals = np.maximum(self._counts.sum(axis=1), 1e-9)
         self._variety = np.diff(self._counts.indptr)
 
-    def guess(self, words: Sequence[str]) -> np.ndarray:
+    def predict(self, words: Sequence[str]) -> np.ndarray:
         """[words, K]: P(tag | spelling)."""
-        ids = np.array([looked_up(level, self._contexts) for level in _contexts(words)]) % len(self._totals)
+        ids = np.array([look_up(level, self._contexts) for level in _contexts(words)]) % len(self._totals)
         totals, variety = self._totals[ids], self._variety[ids]  # [levels, words]
         strengths = np.array([0, *[SUFFIX_STRENGTH] * (len(ids) - 2), CASE_STRENGTH])[:, None]
         kept = np.where(variety > 0, totals / (totals + strengths * variety), 0)
-        kept[-1] *= CASE_MOST_WEIGHT
+        kept[-1] *= MAX_CASE_WEIGHT
         kept[:-1] *= np.cumprod(1 - kept[:0:-1], axis=0)[::-1]
         mixture = csr_array(
             ((kept / totals).T.ravel(), ids.T.ravel(), np.arange(len(words) + 1) * len(ids)),

@@ -11,18 +11,18 @@ from chaintag.data_utils.recasing import with_recased_copies
 from chaintag.data_utils.word_lists import read_word_lists
 from chaintag.model.classical.base import ClassicalTagger, inherited
 from chaintag.model.classical.features import FeatureIndex, Featurizer
-from chaintag.model.classical.lexicon import Lexicon, count_words, guessing_lexicon
+from chaintag.model.classical.lexicon import Lexicon, backoff_lexicon, count_words
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.templates import expanded
 from chaintag.model.classical.text import UNKNOWN, Labels, States, Text
-from chaintag.model.classical.weights import Rows, add_up
+from chaintag.model.classical.weights import Rows, emission_scores
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.job import TrainingJob
 
-MOST_DENSE_STATES = 100  # with more, a token's candidates come from the tag dictionary
+MAX_DENSE_STATES = 100  # with more, a token's candidates come from the tag dictionary
 _FULL_SHARE = 1 / 6  # a feature seen with this share of the states gets weights for all
-_RECASED_TOKENS, _LEAST_RECASED_SHARE = 60_000, 0.3  # by default, a small corpus is recased whole
-_TOKENS_AT_ONCE = 1 << 16
+_RECASED_TOKENS, _MIN_RECASED_SHARE = 60_000, 0.3  # by default, a small corpus is recased whole
+_CHUNK_TOKENS = 1 << 16
 
 
 class LinearTagger(ClassicalTagger):
@@ -39,10 +39,12 @@ class LinearTagger(ClassicalTagger):
             candidates = Rows.full(len(text.word_ids), len(self.states))
         else:
             candidates = Rows.of(
-                self._lexicon.shares(text.words, self._lexicon.ids(text.words))[text.word_ids]
+                self._lexicon.probabilities(text.words, self._lexicon.ids(text.words))[text.word_ids]
             )
         features = self._index.find(self._featurizer.keys(text))
-        return candidates, add_up(features, self._layout, self.parameters["weights"].data, candidates)
+        return candidates, emission_scores(
+            features, self._layout, self.parameters["weights"].data, candidates
+        )
 
 
 class TrainingSet:
@@ -58,7 +60,7 @@ class TrainingSet:
         old = inherited(job)
         share = job.settings["recase"]
         if share is None:
-            share = min(1.0, max(_LEAST_RECASED_SHARE, _RECASED_TOKENS / job.train.token_count))
+            share = min(1.0, max(_MIN_RECASED_SHARE, _RECASED_TOKENS / job.train.token_count))
         corpus = with_recased_copies(job.train, share)
         self.text = Text.of([sentence.tokens for sentence in corpus.sentences], old.get("words", ()))
         self.labels, self._state_count = Labels.of(corpus, states), len(states)
@@ -73,11 +75,11 @@ class TrainingSet:
             "by_casing": old.get("by_casing", False) or share > 0,
         }
         self._dictionary = None
-        if "word_shares" in old if "states" in old else len(states) > MOST_DENSE_STATES:
+        if "word_shares" in old if "states" in old else len(states) > MAX_DENSE_STATES:
             counts = count_words(written, Labels.of(job.train, states), old)
-            self.parameters |= guessing_lexicon(written.words, counts, states)
+            self.parameters |= backoff_lexicon(written.words, counts, states)
             lexicon = Lexicon(self.parameters, states)
-            self._dictionary = lexicon.shares(self.text.words, lexicon.ids(self.text.words))
+            self._dictionary = lexicon.probabilities(self.text.words, lexicon.ids(self.text.words))
             self._needed = self.labels.needed(states)
         more = (
             more_keys(self.text, self.labels)
@@ -85,7 +87,7 @@ class TrainingSet:
             else np.zeros((len(self.labels.states), 0), np.uint64)
         )
         index, self.features = self._number_features(more, old)
-        self.parameters |= {"feature_keys": index.keys, "weights": self._first_weights(index, old)}
+        self.parameters |= {"feature_keys": index.keys, "weights": self._initial_weights(index, old)}
         self.layout = Rows.of(self.parameters["weights"])
 
     def candidates(self, tokens: np.ndarray) -> Rows:
@@ -110,16 +112,16 @@ class TrainingSet:
         return self.parameters | {"weights": weights}
 
     def _number_features(self, more: np.ndarray, old: Parameters) -> tuple[FeatureIndex, np.ndarray]:
-        # Keys are made twice, a piece at a time: keeping them would triple the memory.
-        featurizer, pieces = _featurizer(self.parameters), self.text.pieces(_TOKENS_AT_ONCE)
-        seen = [_distinct(featurizer.keys(piece)) for piece in pieces]
+        # Keys are made twice, a chunk at a time: keeping them would triple the memory.
+        featurizer, chunks = _featurizer(self.parameters), self.text.chunks(_CHUNK_TOKENS)
+        seen = [_distinct(featurizer.keys(chunk)) for chunk in chunks]
         index = FeatureIndex(
             _distinct(np.concatenate([*seen, _distinct(more), old.get("feature_keys", seen[0])]))
         )
-        own = np.vstack([index.find(featurizer.keys(piece)) for piece in pieces])
+        own = np.vstack([index.find(featurizer.keys(chunk)) for chunk in chunks])
         return index, np.hstack([own, index.find(more)]) if more.size else own
 
-    def _first_weights(self, index: FeatureIndex, old: Parameters) -> csr_array:
+    def _initial_weights(self, index: FeatureIndex, old: Parameters) -> csr_array:
         """The older model's weights, and a stored zero for each new one."""
         count, tokens = self._state_count, len(self.features)
         shape = (len(index.keys), count)

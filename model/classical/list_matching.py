@@ -1,4 +1,4 @@
-"""Where the entries of a word list stand in a text, as evidence for the feature-based taggers."""
+"""Gazetteer features: where the entries of a word list occur in a text."""
 
 from collections.abc import Iterable
 

@@ -12,22 +12,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from chaintag.model.classical.base import frequent_histories, held_back, inherited
+from chaintag.model.classical.base import frequent_histories, inherited, regularized_states
 from chaintag.model.classical.features import hashes
 from chaintag.model.classical.linear import LinearTagger, TrainingSet
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.text import UNKNOWN, Labels, States, Text
-from chaintag.model.classical.weights import Rows, add_up, spread
+from chaintag.model.classical.weights import Rows, accumulate_gradient, emission_scores
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.job import TrainingInterrupted, TrainingJob
 from chaintag.model.decoding import ChainScores, Transitions
 from chaintag.progress import progress_bar
 
-MARGIN = 6.0  # a state this far below a token's best, before earlier tags are heard, is no candidate
-MOST_CANDIDATES = 17  # a step with two earlier tags costs the cube of this
-HELD_L2 = 100.0  # times the penalty, for states that are held back
-_LEAST_GAIN = 2e-3  # the solver stops once a step lowers the loss by less than this share
-_TOKENS_AT_ONCE = 1 << 14
+MARGIN = 6.0  # a state this far below a token's best, before transitions are added, is no candidate
+MAX_CANDIDATES = 17  # a step with two earlier tags costs the cube of this
+REGULARIZED_L2 = 100.0  # times the penalty, for the states of kept types
+_TOLERANCE = 2e-3  # the solver stops once a step lowers the loss by less than this share
+_CHUNK_TOKENS = 1 << 14
 
 
 class MemmTagger(LinearTagger):
@@ -58,7 +58,7 @@ class MemmTagger(LinearTagger):
             job, states, lambda *labelled: _history_keys(states, *_histories(*labelled), order)
         )
         objective = _Objective(
-            data, states, job.settings["l2"] * np.where(held_back(job, states), HELD_L2, 1.0)
+            data, states, job.settings["l2"] * np.where(regularized_states(job, states), REGULARIZED_L2, 1.0)
         )
         pairs = _count_pairs(data, old)
         point, started = np.zeros(len(objective.scales)), time.perf_counter()
@@ -77,7 +77,7 @@ class MemmTagger(LinearTagger):
             history.append({"epoch": len(history) + 1, "loss": loss, "seconds": seconds})
             progress.update()
 
-        options = {"maxiter": job.settings["iterations"], "maxcor": 6, "ftol": _LEAST_GAIN}
+        options = {"maxiter": job.settings["iterations"], "maxcor": 6, "ftol": _TOLERANCE}
         with progress_bar("L-BFGS", total=options["maxiter"]) as progress:
             try:
                 minimize(
@@ -96,9 +96,9 @@ class MemmTagger(LinearTagger):
         best = candidates.repeat(np.maximum.reduceat(free, candidates.starts[:-1]))
         close = emissions >= best - MARGIN
         sizes = np.add.reduceat(close, candidates.starts[:-1], dtype=np.int32)
-        for token in np.flatnonzero(sizes > MOST_CANDIDATES):
+        for token in np.flatnonzero(sizes > MAX_CANDIDATES):
             own = slice(candidates.starts[token], candidates.starts[token + 1])
-            close[own][np.argsort(-emissions[own], kind="stable")[MOST_CANDIDATES:]] = False
+            close[own][np.argsort(-emissions[own], kind="stable")[MAX_CANDIDATES:]] = False
             close[own][free[own].argmax()] = True
         scores = ChainScores.sparse(
             candidates.starts, candidates.states, emissions, text.lengths, self._transitions
@@ -130,7 +130,7 @@ def _count_pairs(data: TrainingSet, old: Parameters) -> Parameters:
     return {"tag_pairs": np.vstack([old.get("tag_pairs", pairs[:0]), pairs])}
 
 
-class _Piece(NamedTuple):
+class _Chunk(NamedTuple):
     features: np.ndarray
     candidates: Rows
     illegal: np.ndarray  # places among the candidates
@@ -138,7 +138,7 @@ class _Piece(NamedTuple):
 
 
 class _Objective:
-    """Minus the log likelihood, plus `l2` [K] / 2 times the squared distance from the first weights.
+    """Minus the log likelihood, plus `l2` [K] / 2 times the squared distance from the initial weights.
 
     The solver moves weights divided by `scales`. That evens out the curvature of frequent and rare
     features, and saves most of the iterations.
@@ -150,15 +150,17 @@ class _Objective:
         previous, gold = _histories(data.text, data.labels)[1], data.labels.states
         legal = np.vstack([states.legal, np.ones(len(states) + 1, bool)])  # anything may follow `?`
         useful = (gold != UNKNOWN) & data.has_choice()
-        tokens, self._pieces = np.flatnonzero(useful), []
+        tokens, self._chunks = np.flatnonzero(useful), []
         counts = np.zeros(len(self._first), np.float32)
-        for start in range(0, len(tokens), _TOKENS_AT_ONCE):
-            own = tokens[start : start + _TOKENS_AT_ONCE]
+        for start in range(0, len(tokens), _CHUNK_TOKENS):
+            own = tokens[start : start + _CHUNK_TOKENS]
             candidates = data.candidates(own)
             illegal = np.flatnonzero(~legal[candidates.repeat(previous[own]), candidates.states])
             is_gold = candidates.states == candidates.repeat(gold[own])
-            self._pieces.append(_Piece(data.features[own], candidates, illegal, np.flatnonzero(is_gold)))
-            spread(data.features[own], self._layout, is_gold.astype(np.float32), candidates, 0.0, counts)
+            self._chunks.append(_Chunk(data.features[own], candidates, illegal, np.flatnonzero(is_gold)))
+            accumulate_gradient(
+                data.features[own], self._layout, is_gold.astype(np.float32), candidates, 0.0, counts
+            )
         self.scales = (self._l2 + 0.05 * counts.astype(np.float64)) ** -0.5
 
     def weights(self, point: np.ndarray) -> np.ndarray:
@@ -167,14 +169,14 @@ class _Objective:
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         weights, moved = self.weights(point), point * self.scales
         loss, gradient = float(self._l2 * moved @ moved) / 2, np.zeros(len(weights), np.float32)
-        for features, candidates, illegal, gold in self._pieces:
-            scores = add_up(features, self._layout, weights, candidates)
+        for features, candidates, illegal, gold in self._chunks:
+            scores = emission_scores(features, self._layout, weights, candidates)
             scores[illegal] = -np.inf
             scores -= candidates.repeat(np.maximum.reduceat(scores, candidates.starts[:-1]))
-            errors = np.exp(scores)
-            totals = np.add.reduceat(errors, candidates.starts[:-1])
+            emission_gradient = np.exp(scores)
+            totals = np.add.reduceat(emission_gradient, candidates.starts[:-1])
             loss += float((np.log(totals) - scores[gold]).sum(dtype=np.float64))
-            errors /= candidates.repeat(totals)
-            errors[gold] -= 1
-            spread(features, self._layout, errors, candidates, 1e-5, gradient)
+            emission_gradient /= candidates.repeat(totals)
+            emission_gradient[gold] -= 1
+            accumulate_gradient(features, self._layout, emission_gradient, candidates, 1e-5, gradient)
         return loss, (gradient + self._l2 * moved) * self.scales

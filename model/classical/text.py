@@ -32,7 +32,7 @@ _CASING_BY_BITS = np.array(
 )  # the lowest bit; all three: no letter has a case
 
 
-def numbered(items: Iterable[T], known: Iterable[T] = ()) -> tuple[list[T], np.ndarray]:
+def build_vocabulary(items: Iterable[T], known: Iterable[T] = ()) -> tuple[list[T], np.ndarray]:
     """The distinct items in order of appearance, after the `known` ones, and each item's place among them."""
     places: dict[T, int] = defaultdict(count().__next__)
     for item in known:
@@ -41,11 +41,11 @@ def numbered(items: Iterable[T], known: Iterable[T] = ()) -> tuple[list[T], np.n
     return list(places), ids
 
 
-def places_of(items: Iterable[T]) -> dict[T, int]:
+def index_of(items: Iterable[T]) -> dict[T, int]:
     return {item: place for place, item in enumerate(items)}
 
 
-def looked_up(items: Iterable[T], places: Mapping[T, int]) -> np.ndarray:
+def look_up(items: Iterable[T], places: Mapping[T, int]) -> np.ndarray:
     return np.fromiter(map(places.get, items, repeat(UNKNOWN)), np.int32)
 
 
@@ -72,7 +72,7 @@ class Text:
 
     @classmethod
     def of(cls, sentences: Sequence[Tokens], known: Iterable[str] = ()) -> Text:
-        words, word_ids = numbered(chain.from_iterable(sentences), known)
+        words, word_ids = build_vocabulary(chain.from_iterable(sentences), known)
         return cls(words, word_ids, np.fromiter(map(len, sentences), np.int64))
 
     @classmethod
@@ -84,18 +84,18 @@ class Text:
         """[sentences + 1]: each sentence's first token."""
         return starts_of(self.lengths)
 
-    def pieces(self, tokens: int) -> list[Text]:
+    def chunks(self, tokens: int) -> list[Text]:
         """Runs of whole sentences with about so many tokens."""
-        cuts = np.unique(
+        boundaries = np.unique(
             [*self.bounds.searchsorted(np.arange(0, self.bounds[-1], tokens)), len(self.lengths)]
         )
-        pieces = []
-        for first, last in pairwise(cuts):
+        chunks = []
+        for first, last in pairwise(boundaries):
             used, word_ids = np.unique(
                 self.word_ids[self.bounds[first] : self.bounds[last]], return_inverse=True
             )
-            pieces.append(Text([self.words[word] for word in used], word_ids, self.lengths[first:last]))
-        return pieces
+            chunks.append(Text([self.words[word] for word in used], word_ids, self.lengths[first:last]))
+        return chunks
 
     def casings(self) -> np.ndarray:
         """[tokens]: 1, 2 or 3 if the sentence is all in lower case, capitals or title case; otherwise 0."""
@@ -143,9 +143,9 @@ class States:
     @cached_property
     def continuations(self) -> tuple[np.ndarray, np.ndarray]:
         """The state of each `I-X`, and of its `B-X`."""
-        places = places_of(self.names)
+        places = index_of(self.names)
         inside = [name for name in self.names if not self.plain and split_tag(name)[0] == "I"]
-        return looked_up(inside, places), looked_up((f"B{name[1:]}" for name in inside), places)
+        return look_up(inside, places), look_up((f"B{name[1:]}" for name in inside), places)
 
 
 @dataclass
@@ -160,8 +160,8 @@ class Labels:
     @classmethod
     def of(cls, corpus: Corpus, states: States) -> Labels:
         possible = (possible_tags(sentence.tags, states.scheme) for sentence in corpus.sentences)
-        kinds, kind_ids = numbered(chain.from_iterable(possible))
-        places, shares = places_of(states.names), np.zeros((len(kinds), len(states)), np.float32)
+        kinds, kind_ids = build_vocabulary(chain.from_iterable(possible))
+        places, shares = index_of(states.names), np.zeros((len(kinds), len(states)), np.float32)
         for row, names in zip(shares, kinds, strict=True):
             for name in names or ():
                 row[places[name]] = 1 / len(names or ())

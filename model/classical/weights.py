@@ -37,7 +37,7 @@ class Rows(NamedTuple):
 
 
 @compiled
-def add_up(features: np.ndarray, layout: Rows, weights: np.ndarray, candidates: Rows) -> np.ndarray:
+def emission_scores(features: np.ndarray, layout: Rows, weights: np.ndarray, candidates: Rows) -> np.ndarray:
     """For each candidate of each token, the sum of its weights over the token's features."""
     starts, states, count = layout
     sums, scores = np.zeros(count, np.float32), np.empty(candidates.starts[-1], np.float32)
@@ -67,17 +67,17 @@ def add_up(features: np.ndarray, layout: Rows, weights: np.ndarray, candidates: 
 
 
 @compiled
-def spread(
+def accumulate_gradient(
     features: np.ndarray,
     layout: Rows,
-    errors: np.ndarray,
+    emission_gradient: np.ndarray,
     candidates: Rows,
-    least: float,
+    tolerance: float,
     gradient: np.ndarray,
 ) -> np.ndarray:
-    """The transpose of `add_up`: add each candidate's error to the gradient of each weight behind it.
+    """The transpose of `emission_scores`: add each emission's gradient to that of its weights.
 
-    Tokens with no error above `least` are passed over. Returns which were not.
+    Tokens with no gradient above `tolerance` are passed over. Returns which were not.
     """
     starts, states, count = layout
     by_state, active = np.zeros(count, np.float32), np.zeros(len(features), np.bool_)
@@ -85,8 +85,8 @@ def spread(
         first = candidates.starts[token]
         own = candidates.states[first : candidates.starts[token + 1]]
         for j in range(len(own)):
-            by_state[own[j]] = errors[first + j]
-            active[token] |= abs(errors[first + j]) > least
+            by_state[own[j]] = emission_gradient[first + j]
+            active[token] |= abs(emission_gradient[first + j]) > tolerance
         for column in range(features.shape[1] if active[token] else 0):
             feature = features[token, column]
             if feature < 0:
@@ -111,7 +111,7 @@ def adagrad(
     rows: np.ndarray,
     starts: np.ndarray,
     gradient: np.ndarray,
-    squares: np.ndarray,
+    accumulator: np.ndarray,
     rate: float,
     weights: np.ndarray,
 ) -> None:
@@ -122,6 +122,6 @@ def adagrad(
             continue
         done[row >> 3] |= 1 << (row & 7)
         for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            squares[place] += gradient[place] * gradient[place]
-            weights[place] -= np.float32(rate) * gradient[place] / np.sqrt(squares[place])
+            accumulator[place] += gradient[place] * gradient[place]
+            weights[place] -= np.float32(rate) * gradient[place] / np.sqrt(accumulator[place])
             gradient[place] = 0.0

@@ -19,7 +19,7 @@ class ModelInfo:
     data: dict[str, Any] = field(default_factory=dict)  # by split: where it was and how it was read
     seed: int = 1
     vectors: list[str] = field(default_factory=list)  # the names or paths of the word vectors
-    conventions: dict[str, Any] | None = None  # how the training data cuts text; None: as `tokenizer` does
+    conventions: dict[str, Any] | None = None  # how the training data is tokenized; None: as `tokenizer` does
     provenance: dict[str, Any] = field(default_factory=dict)  # what else it takes to repeat the run
 
     def text_tokenizer(self, name: str | None = None) -> TokenizerConfig:

@@ -11,7 +11,7 @@ from chaintag.data_utils.scored_spans import gold_spans, mention
 
 
 def sentence_key(tokens: Iterable[str]) -> str:
-    """A short digest, the same for copies of a sentence in another letter case or cut into other tokens."""
+    """A short digest, the same for copies of a sentence in another letter case or tokenized differently."""
     import hashlib
 
     text = "".join(tokens).casefold().encode(errors="surrogatepass")

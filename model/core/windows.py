@@ -1,4 +1,4 @@
-"""Cuts a document into windows, so that a book needs no more memory than an article.
+"""Splits a document into windows, so that a book needs no more memory than an article.
 
 A sentence belongs to window `(tokens before it in its document) // WINDOW_TOKENS`, and takes context
 from that window alone. A window given as a document of its own is again one window, so tagging a

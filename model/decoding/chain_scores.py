@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 MAX_PATHS = 1000  # that a search keeps for one sentence
-_MOST_EXPONENT = 30.0  # a score may pass its row's old maximum by this much before the factors are made anew
+_MAX_EXPONENT = 30.0  # how far a score may pass its row's old maximum before the factors are recomputed
 
 
 class ScoredPath(NamedTuple):
@@ -71,18 +71,18 @@ class Transitions:
         kept = self._factors
         if kept is None or kept[0] != temperature:
             scaled = self.table.astype(np.float64) / temperature
-            tops = np.nan_to_num(scaled.max(axis=1), neginf=0.0)
-            scaled -= tops[:, None]
-            kept = self._factors = (temperature, tops, np.exp(scaled, out=scaled))
+            row_maxima = np.nan_to_num(scaled.max(axis=1), neginf=0.0)
+            scaled -= row_maxima[:, None]
+            kept = self._factors = (temperature, row_maxima, np.exp(scaled, out=scaled))
         return kept[1], kept[2]
 
     def update(self, places: np.ndarray, scores: np.ndarray) -> None:
         """Change some entries of the flattened table, at a cost that follows their number."""
         self.table.ravel()[places] = scores
         if self._factors is not None:
-            temperature, tops, factors = self._factors
-            exponents = scores.astype(np.float64) / temperature - tops[places // self.table.shape[1]]
-            if exponents.max(initial=0.0) > _MOST_EXPONENT:
+            temperature, row_maxima, factors = self._factors
+            exponents = scores.astype(np.float64) / temperature - row_maxima[places // self.table.shape[1]]
+            if exponents.max(initial=0.0) > _MAX_EXPONENT:
                 self._factors = None
             else:
                 factors.ravel()[places] = np.exp(exponents)
@@ -123,7 +123,7 @@ class ChainScores:
     def dense(cls, emissions: ArrayLike, lengths: ArrayLike, transitions: Transitions) -> ChainScores:
         """From emissions [tokens, K]: every state is a candidate everywhere."""
         emissions, count = np.asarray(emissions), transitions.state_count
-        expected = (int(np.sum(lengths)), count)
+        expected = (int(np.asarray(lengths).sum()), count)
         if emissions.shape != expected:
             raise ValueError(f"Expected emissions of shape {expected}, got {emissions.shape}.")
         return cls.sparse(np.arange(len(emissions) + 1) * count, [], emissions.ravel(), lengths, transitions)

@@ -39,8 +39,12 @@ def nbest(scores: ChainScores, k: int, temperature: float = 1.0) -> list[list[Sc
     for sentences, _, bounds, paths, totals in _searches(scores, k, exact=True):
         probabilities = np.minimum(np.exp(totals / temperature - partitions[sentences, None]), 1.0).tolist()
         counts = (totals > totals[:, :1] - _ILLEGAL_GAP).sum(axis=1)
-        for start, end, count, shares in zip(bounds[:-1], bounds[1:], counts, probabilities, strict=True):
-            found.append([ScoredPath(paths[rank, start:end], shares[rank]) for rank in range(count)])
+        for start, end, count, path_probabilities in zip(
+            bounds[:-1], bounds[1:], counts, probabilities, strict=True
+        ):
+            found.append(
+                [ScoredPath(paths[rank, start:end], path_probabilities[rank]) for rank in range(count)]
+            )
     return found
 
 
@@ -57,18 +61,18 @@ def _searches(
     if not 1 <= width <= MAX_PATHS:
         raise ChaintagError(f"Cannot keep {width} paths per sentence. Ask for 1 to {MAX_PATHS}.")
     for sentences, tokens, trellis in trellises(scores):
-        ahead = np.zeros(len(trellis.rows))
-        _look_ahead(trellis, exact, ahead)
+        best_suffix = np.zeros(len(trellis.rows))
+        _viterbi_backward(trellis, exact, best_suffix)
         paths = np.zeros((width, trellis.bounds[-1]), np.int32)
         totals = np.full((len(trellis.bounds) - 1, width), -np.inf)
-        _keep_best(trellis, ahead, paths, totals)
+        _beam_search(trellis, best_suffix, paths, totals)
         if not np.isfinite(totals[:, 0]).all():
             raise ValueError("The search found no legal path through a sentence.")
         yield sentences, tokens, trellis.bounds, paths, totals
 
 
 @compiled
-def _look_ahead(trellis: Trellis, exact: bool, ahead: np.ndarray) -> None:
+def _viterbi_backward(trellis: Trellis, exact: bool, best_suffix: np.ndarray) -> None:
     """Fill in the best score from each node to the end; unless `exact`, for last columns only."""
     bounds, starts, states, emissions, table, columns, rows, offsets = trellis
     count = table.shape[1] - 1
@@ -76,7 +80,7 @@ def _look_ahead(trellis: Trellis, exact: bool, ahead: np.ndarray) -> None:
     for sentence in range(len(bounds) - 1):
         last = bounds[sentence + 1] + sentence
         for node in range(columns[last], columns[last + 1]):
-            ahead[node] = table[rows[node], count]
+            best_suffix[node] = table[rows[node], count]
         if not exact:
             continue
         for token in range(bounds[sentence + 1] - 1, bounds[sentence] - 1, -1):
@@ -86,13 +90,13 @@ def _look_ahead(trellis: Trellis, exact: bool, ahead: np.ndarray) -> None:
             for group in range(groups):
                 target = following + group * width
                 # Measured from their maximum, the gains fit float32 however long the sentence is.
-                top = -np.inf
+                maximum = -np.inf
                 for j in range(width):
-                    top = max(top, emissions[start + j] + ahead[target + j])
-                if top == -np.inf:
-                    top = 0.0
+                    maximum = max(maximum, emissions[start + j] + best_suffix[target + j])
+                if maximum == -np.inf:
+                    maximum = 0.0
                 for j in range(width):
-                    gains[j] = emissions[start + j] + ahead[target + j] - top
+                    gains[j] = emissions[start + j] + best_suffix[target + j] - maximum
                 for node in range(here + group, following, groups):
                     row, best = rows[node], np.float32(-np.inf)
                     if width == count:
@@ -101,11 +105,11 @@ def _look_ahead(trellis: Trellis, exact: bool, ahead: np.ndarray) -> None:
                     else:
                         for j in range(width):
                             best = max(best, table[row, states[start + j]] + gains[j])
-                    ahead[node] = offsets[node] + top + best
+                    best_suffix[node] = offsets[node] + maximum + best
 
 
 @compiled
-def _keep_best(trellis: Trellis, ahead: np.ndarray, paths: np.ndarray, totals: np.ndarray) -> None:
+def _beam_search(trellis: Trellis, best_suffix: np.ndarray, paths: np.ndarray, totals: np.ndarray) -> None:
     """Fill in `paths` [k, tokens] and their scores `totals` [sentences, k], best first."""
     bounds, starts, states, emissions, table, columns, rows, offsets = trellis
     count, k = table.shape[1] - 1, len(paths)
@@ -115,7 +119,7 @@ def _keep_best(trellis: Trellis, ahead: np.ndarray, paths: np.ndarray, totals: n
     for sentence in range(len(bounds) - 1):
         old, alive = 0, 1
         nodes[0, 0], prefixes[0, 0] = columns[bounds[sentence] + sentence], 0.0
-        ranking[0] = ahead[nodes[0, 0]]
+        ranking[0] = best_suffix[nodes[0, 0]]
         for token in range(bounds[sentence], bounds[sentence + 1]):
             start, width = starts[token], starts[token + 1] - starts[token]
             here, following = columns[token + sentence], columns[token + sentence + 1]
@@ -128,7 +132,7 @@ def _keep_best(trellis: Trellis, ahead: np.ndarray, paths: np.ndarray, totals: n
                     state = j if width == count else states[start + j]
                     prefix = prefixes[old, parent] + offsets[node] + emissions[start + j]
                     prefix += table[rows[node], state]
-                    value = prefix + ahead[target + j]
+                    value = prefix + best_suffix[target + j]
                     if value <= (ranking[k - 1] if kept == k else -np.inf):
                         continue
                     kept = min(kept + 1, k)

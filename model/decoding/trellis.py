@@ -15,7 +15,7 @@ import numpy as np
 from chaintag.model.decoding.chain_scores import ChainScores
 from chaintag.model.decoding.compiling import compiled
 
-_NODES_AT_ONCE = 1 << 16  # keeps the working arrays small, however many sentences there are
+_CHUNK_NODES = 1 << 16  # keeps the working arrays small, however many sentences there are
 
 
 class Trellis(NamedTuple):
@@ -32,14 +32,14 @@ class Trellis(NamedTuple):
 
 
 def trellises(scores: ChainScores) -> Iterator[tuple[slice, slice, Trellis]]:
-    """The trellis in pieces, each with the slices of its sentences and of its tokens."""
+    """The trellis in chunks, each with the slices of its sentences and of its tokens."""
     transitions, bounds = scores.transitions, scores.sentence_starts
     columns = np.empty(scores.token_count + len(bounds), np.int64)
     _count_nodes(bounds, scores.starts, transitions.second_order, columns)
     first_nodes = columns[bounds + np.arange(len(bounds))]
     first = 0
     while first < len(scores.lengths):
-        last = min(int(first_nodes.searchsorted(first_nodes[first] + _NODES_AT_ONCE)), len(scores.lengths))
+        last = min(int(first_nodes.searchsorted(first_nodes[first] + _CHUNK_NODES)), len(scores.lengths))
         start, end, nodes = int(bounds[first]), int(bounds[last]), first_nodes[last] - first_nodes[first]
         trellis = Trellis(
             bounds[first : last + 1] - start,

@@ -13,7 +13,7 @@ from chaintag.model.evaluation.tally import CORRECT, Tally
 
 RESAMPLES = 1000
 ENOUGH_DOCUMENTS = 30
-MOST_UNITS = 2000  # past this, neighbours are drawn together: the same spread, in bounded memory
+MAX_UNITS = 2000  # past this, neighbours are drawn together: the same spread, in bounded memory
 
 Interval = tuple[float, float]
 
@@ -26,27 +26,27 @@ def intervals(
 
 
 def intervals_of(tally: Tally) -> tuple[Interval, dict[str, Interval]]:
-    counts = _resampled_counts(tally, *_draw(tally.gold))
-    (overall,) = _middles(_f1(counts.sum(axis=0, keepdims=True)))
-    return overall, dict(zip(tally.labels, _middles(_f1(counts)), strict=True))
+    counts = _resampled_counts(tally, *_resample(tally.gold))
+    (overall,) = _percentile_intervals(_f1(counts.sum(axis=0, keepdims=True)))
+    return overall, dict(zip(tally.labels, _percentile_intervals(_f1(counts)), strict=True))
 
 
 def paired_interval(gold: Corpus, predicted: list[list[str]], other: list[list[str]]) -> Interval:
     """The interval of the main score of `predicted` minus that of `other`, on the same resamples."""
-    resamples = _draw(gold)
+    resamples = _resample(gold)
     first, second = (
         _f1(_resampled_counts(Tally(gold, tags), *resamples).sum(axis=0, keepdims=True))
         for tags in (predicted, other)
     )
-    return _middles(first - second)[0]
+    return _percentile_intervals(first - second)[0]
 
 
-def _draw(gold: Corpus) -> tuple[np.ndarray, np.ndarray]:
+def _resample(gold: Corpus) -> tuple[np.ndarray, np.ndarray]:
     """Each sentence's unit, and how often a unit is drawn [unit, resample]. Predictions have no say."""
     sizes = [len(document) for document in gold.documents]
     if len(sizes) < ENOUGH_DOCUMENTS:
         sizes = [1] * len(gold.sentences)
-    units = max(min(len(sizes), MOST_UNITS), 1)
+    units = max(min(len(sizes), MAX_UNITS), 1)
     unit_of_sentence = np.repeat(np.arange(len(sizes)) * units // max(len(sizes), 1), sizes)
     draws = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), RESAMPLES)
     return unit_of_sentence, np.ascontiguousarray(draws.T, float)
@@ -74,7 +74,7 @@ def _f1(counts: np.ndarray) -> np.ndarray:
         return 2 * counts[:, 0] / counts[:, 1]
 
 
-def _middles(rows: np.ndarray) -> list[Interval]:
+def _percentile_intervals(rows: np.ndarray) -> list[Interval]:
     """The middle 95% of each row, NaNs aside: `np.nanpercentile`, without its loop in Python."""
     last = np.maximum((~np.isnan(rows)).sum(axis=1, keepdims=True) - 1, 0)
     places, ordered = last * np.array([0.025, 0.975]), np.sort(rows)

@@ -13,7 +13,9 @@ from chaintag.model.evaluation.evidence import answer_count
 from chaintag.model.evaluation.scores import Scores, ratio, score
 from chaintag.wording import counted
 
-MUCH = 0.05  # of the entities or the tokens; any two samples of one source share some datelines and greetings
+MIN_OVERLAP = (
+    0.05  # of the entities or the tokens; any two samples of one source share some datelines and greetings
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def find_overlap(
         return None
     repeated = Corpus([list(compress(gold.sentences, map(not_, is_new)))], gold.scheme)
     known, total = answer_count(repeated), answer_count(gold)
-    if max(ratio(known, total), repeated.token_count / gold.token_count) < MUCH:
+    if max(ratio(known, total), repeated.token_count / gold.token_count) < MIN_OVERLAP:
         return None
     rest = Corpus([list(compress(gold.sentences, is_new))], gold.scheme)
     scores = score(rest, list(compress(predicted, is_new)), strict) if known < total else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chaintag.data_utils.corpus import UNLABELLED, Corpus, Sentence
 from chaintag.data_utils.schemes import to_spans
 from chaintag.data_utils.text.conventions import DIGITS, LETTERS, UNSPACED, Conventions
-from chaintag.data_utils.text.typing_out import TypedText, type_out
+from chaintag.data_utils.text.detokenizing import DetokenizedText, detokenize
 from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.evaluation.scores import LabelScores
@@ -26,7 +26,7 @@ def score_typed_out(
     model: ChainModel,
     corpus: Corpus,
     between: str = "\n\n",
-    edit: Callable[[TypedText, list[Sentence]], TypedText] | None = None,
+    edit: Callable[[DetokenizedText, list[Sentence]], DetokenizedText] | None = None,
 ) -> LabelScores:
     """Entities, or tokens with their plain tags, are right if their characters and label are.
 
@@ -35,13 +35,13 @@ def score_typed_out(
     tokenizer = model.info.text_tokenizer()
     documents = [document for document in corpus.documents if document]
     conventions = _conventions(tokenizer)
-    typed = [type_out(document, between, conventions) for document in documents]
+    typed = [detokenize(document, between, conventions) for document in documents]
     if edit:
         typed = list(map(edit, typed, documents))
-    placed = [place_sentences(each.text, tokenizer) for each in typed]
-    tags = iter(best_tags(model, [[sentence.tokens for sentence in each] for each in placed]))
+    tokenized = [place_sentences(each.text, tokenizer) for each in typed]
+    tags = iter(best_tags(model, [[sentence.tokens for sentence in each] for each in tokenized]))
     correct = predicted = support = 0
-    for document, (text, offsets), sentences in zip(documents, typed, placed, strict=True):
+    for document, (text, offsets), sentences in zip(documents, typed, tokenized, strict=True):
         gold: set[_Found] = set()
         unlabelled = bytearray(len(text))
         for sentence, places in zip(document, offsets, strict=True):

@@ -24,7 +24,7 @@ INFO_FILE = "model.json"
 SEEN_FILE = "seen.json"
 HISTORY_FILE = "history.csv"
 
-_MOST_CHECKSUMMED_BYTES = 4 * 2**20  # more would slow every start
+_MAX_CHECKSUMMED_BYTES = 4 * 2**20  # more would slow every start
 _DECIDING_FIELDS = ("labels", "settings", "temperature", "tokenizer", "conventions")
 
 
@@ -38,7 +38,7 @@ def write(tagger: ChainModel, folder: Path) -> None:
     _write_history(folder / HISTORY_FILE, tagger.info.history)
     header = {"format_version": FORMAT_VERSION, "chaintag_version": __version__}
     record = header | asdict(tagger.info) | {"files": sizes}
-    small = [name for name, size in sizes.items() if size <= _MOST_CHECKSUMMED_BYTES]
+    small = [name for name, size in sizes.items() if size <= _MAX_CHECKSUMMED_BYTES]
     record["checksums"] = {name: _checksum(folder, name, record) for name in (*small, INFO_FILE)}
     write_json(folder / INFO_FILE, record)
 

@@ -15,7 +15,7 @@ from chaintag.errors import ChaintagError
 from chaintag.model.core.windows import split_like, window_batches
 from chaintag.model.tagging.confidence import Prediction, assess
 from chaintag.model.tagging.inputs import readable
-from chaintag.model.tagging.placing import PlacedSentence
+from chaintag.model.tagging.placing import TokenizedSentence
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel, Document
@@ -77,7 +77,7 @@ def best_tags(model: ChainModel, documents: Sequence[Document]) -> list[list[str
 
 
 def annotate(
-    tagger: ChainModel, documents: Sequence[Sequence[PlacedSentence]], nbest: int = 0
+    tagger: ChainModel, documents: Sequence[Sequence[TokenizedSentence]], nbest: int = 0
 ) -> list[list[TaggedSentence]]:
     check_nbest(nbest)
     batches = window_batches(filter(None, document) for document in documents)
@@ -92,7 +92,7 @@ def annotate(
 
 
 def _annotate_batch(
-    model: ChainModel, batch: list[list[PlacedSentence]], nbest: int
+    model: ChainModel, batch: list[list[TokenizedSentence]], nbest: int
 ) -> Iterable[TaggedSentence]:
     documents = [[sentence.tokens for sentence in window] for window in batch]
     if nbest:
@@ -108,12 +108,15 @@ def _annotate_batch(
         for sentence, (start, end) in zip(sentences, pairwise(bounds), strict=True)
     ]
     owner = 0
-    for first, after, probability in zip(
-        found.firsts.tolist(), found.afters.tolist(), _rounded(found.entity_confidence), strict=True
+    for first, stop, probability in zip(
+        found.entity_starts.tolist(),
+        found.entity_ends.tolist(),
+        _rounded(found.entity_confidence),
+        strict=True,
     ):
         owner = bisect(bounds, first, owner) - 1
         sentence, before = sentences[owner], bounds[owner]
-        start, end = sentence.offsets[first - before][0], sentence.offsets[after - before - 1][1]
+        start, end = sentence.offsets[first - before][0], sentence.offsets[stop - before - 1][1]
         entity = Entity(sentence.text_between(start, end), tags[first][2:], start, end, probability)
         tagged[owner].entities.append(entity)
     if nbest:

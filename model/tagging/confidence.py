@@ -1,4 +1,4 @@
-"""How probable a tagger finds its own answers.
+"""The confidence of a tagger's predictions.
 
 A token's confidence is the probability, over all paths, that it comes out with the tag that it got.
 An entity's is the probability that exactly these tokens are one entity of this type: they have
@@ -20,14 +20,14 @@ from chaintag.model.core.chain_model import ChainModel, Document
 from chaintag.model.core.windows import split_like
 
 
-class Assessment(NamedTuple):
-    """The answers for one batch. Tokens are counted over all of it."""
+class BatchConfidence(NamedTuple):
+    """The tags and confidences of one batch. Token indices run over all of it."""
 
     tags: list[str]
     confidence: np.ndarray
-    firsts: np.ndarray  # of each entity: its first token,
-    afters: np.ndarray  # the one after its last,
-    entity_confidence: np.ndarray  # and its probability
+    entity_starts: np.ndarray
+    entity_ends: np.ndarray  # exclusive
+    entity_confidence: np.ndarray
 
 
 class ConfidentModel(ChainModel):
@@ -43,12 +43,14 @@ class ConfidentModel(ChainModel):
     def states_and_marginals(self, documents: Sequence[Document]) -> Sequence[np.ndarray]:
         """`[tokens]` and `[tokens, states]`."""
 
-    def assess(self, batch: Sequence[Document]) -> Assessment:
-        states, confidence, of_entities = self.states_and_confidence(batch)
+    def assess(self, batch: Sequence[Document]) -> BatchConfidence:
+        states, confidence, entity_confidence = self.states_and_confidence(batch)
         opens, continues = self._prefixes[:, states]
-        (firsts,), (breaks,) = opens.nonzero(), np.append(~continues, True).nonzero()
-        afters = breaks[breaks.searchsorted(firsts, "right")]
-        return Assessment(self.tags_of(states), confidence, firsts, afters, of_entities[firsts])
+        (entity_starts,), (breaks,) = opens.nonzero(), np.append(~continues, True).nonzero()
+        entity_ends = breaks[breaks.searchsorted(entity_starts, "right")]
+        return BatchConfidence(
+            self.tags_of(states), confidence, entity_starts, entity_ends, entity_confidence[entity_starts]
+        )
 
     @cached_property
     def _prefixes(self) -> np.ndarray:
@@ -56,7 +58,7 @@ class ConfidentModel(ChainModel):
         return np.array(starts) & self.info.has_entities
 
 
-def assess(model: ChainModel, batch: Sequence[Document]) -> Assessment:
+def assess(model: ChainModel, batch: Sequence[Document]) -> BatchConfidence:
     if _is_confident(model):
         return model.assess(batch)
     return Prediction(model, batch).assessment(model.info.temperature)
@@ -108,16 +110,22 @@ class Prediction:
         )
         return found[: len(tokens)], found[len(tokens) :]
 
-    def assessment(self, temperature: float) -> Assessment:
-        of_tokens, of_entities = self.probabilities(temperature)
+    def assessment(self, temperature: float) -> BatchConfidence:
+        token_confidence, entity_confidence = self.probabilities(temperature)
         starts = accumulate(map(len, self.tags), initial=0)
         bounds = [
             (start + span.start, start + span.end)
             for start, spans in zip(starts, self.spans, strict=False)
             for span in spans
         ]
-        firsts, afters = np.array(bounds, np.int64).reshape(-1, 2).T
-        return Assessment(list(chain.from_iterable(self.tags)), of_tokens, firsts, afters, of_entities)
+        entity_starts, entity_ends = np.array(bounds, np.int64).reshape(-1, 2).T
+        return BatchConfidence(
+            list(chain.from_iterable(self.tags)),
+            token_confidence,
+            entity_starts,
+            entity_ends,
+            entity_confidence,
+        )
 
     def best_sequences(self, count: int, temperature: float) -> list[list[tuple[list[str], float]]]:
         from chaintag.model.decoding import nbest

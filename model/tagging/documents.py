@@ -16,7 +16,7 @@ from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError, FileError
 from chaintag.model.core.windows import BATCH_TOKENS, WINDOW_TOKENS, windows
 from chaintag.model.tagging import streaming
-from chaintag.model.tagging.placing import PlacedSentence
+from chaintag.model.tagging.placing import TokenizedSentence
 from chaintag.model.tagging.record_stream import Origin, Records, json_records, parquet_records, with_texts
 from chaintag.model.tagging.sheet_rows import sheet_records
 from chaintag.model.tagging.text_stream import Chunk, read_chunks
@@ -41,7 +41,7 @@ class Window(NamedTuple):
     """Sentences that are context for one another. Joined, the `text`s of an origin are its whole text."""
 
     document: int  # from 0, over all inputs
-    sentences: list[PlacedSentence]  # with offsets into the origin's text; none in mere white space
+    sentences: list[TokenizedSentence]  # with offsets into the origin's text; none in mere white space
     origin: Origin
     text: str
     start: int  # of `text` in the origin's
@@ -129,7 +129,7 @@ def _windows(files: list[Path], options: TextOptions) -> Iterator[Window | None]
         if records is None:
             origin = Origin(name)
             split_file = streaming.line_by_line(split) if options.line_by_line else split
-            for part in streaming.stretches(chunks, name, split_file, options.needs_windows):
+            for part in streaming.text_windows(chunks, name, split_file, options.needs_windows):
                 if part:
                     document += part.opens_document
                     yield Window(max(document, 0), part.sentences, origin, part.text, part.start, part.last)

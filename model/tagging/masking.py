@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from chaintag.data_utils.corpus import OUTSIDE
 from chaintag.data_utils.schemes import to_spans
-from chaintag.model.tagging.placing import PlacedSentence
+from chaintag.model.tagging.placing import TokenizedSentence
 
 
 def masked(
-    text: str, sentences: Iterable[PlacedSentence], tags: Iterable[Sequence[str]], start: int = 0
+    text: str, sentences: Iterable[TokenizedSentence], tags: Iterable[Sequence[str]], start: int = 0
 ) -> str:
     """`text` stands `start` characters into the input that the sentences' offsets count in."""
     parts: list[str] = []

@@ -1,4 +1,4 @@
-"""Tokens with their places in a text."""
+"""Sentences of tokens with their character offsets."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from chaintag.data_utils.formats.annotations import joined_offsets
-from chaintag.data_utils.text.sentence_rules import WIDEST_WRAP, open_end
+from chaintag.data_utils.text.sentence_rules import MAX_WRAP_WIDTH, open_end
 from chaintag.data_utils.tokenizing import tokenize_text
 from chaintag.data_utils.tokens import TokenizerConfig
 
-_CONTEXT = 2 * WIDEST_WRAP  # characters
+_CONTEXT = 2 * MAX_WRAP_WIDTH  # characters
 
 
 @dataclass(slots=True)
-class PlacedSentence:
-    """Tokens and where they stand in a text."""
+class TokenizedSentence:
+    """Tokens and their offsets in a text."""
 
     tokens: list[str]
     offsets: list[tuple[int, int]]
@@ -27,8 +27,8 @@ class PlacedSentence:
         return len(self.tokens)
 
     @classmethod
-    def joined(cls, tokens: Sequence[str]) -> PlacedSentence:
-        """Placed in the text that single spaces between them make."""
+    def joined(cls, tokens: Sequence[str]) -> TokenizedSentence:
+        """With the offsets that the tokens have when joined by single spaces."""
         tokens = list(tokens)
         return cls(tokens, joined_offsets(tokens, gap=1), " ".join(tokens))
 
@@ -39,26 +39,26 @@ class PlacedSentence:
 
 def place_sentences(
     text: str, tokenizer: TokenizerConfig, offset: int = 0, begin: int = 0
-) -> list[PlacedSentence]:
+) -> list[TokenizedSentence]:
     """The sentences of `text` from `begin` on. The text stands `offset` characters into the input."""
-    tokens, starts, ends, firsts = tokenize_text(text, tokenizer, offset, begin)
+    tokens, starts, ends, sentence_starts = tokenize_text(text, tokenizer, offset, begin)
     offsets = list(zip(starts, ends, strict=True))
     return [
-        PlacedSentence(
-            tokens[first:after], offsets[first:after], text[starts[first] - offset : ends[after - 1] - offset]
+        TokenizedSentence(
+            tokens[first:stop], offsets[first:stop], text[starts[first] - offset : ends[stop - 1] - offset]
         )
-        for first, after in pairwise([*firsts, len(tokens)])
+        for first, stop in pairwise([*sentence_starts, len(tokens)])
     ]
 
 
-class TextInParts:
-    """Places a text that comes in parts, with the same sentences as if it came whole."""
+class IncrementalTokenizer:
+    """Tokenizes a text that comes in chunks, with the same sentences as if it came whole."""
 
     def __init__(self, tokenizer: TokenizerConfig) -> None:
         self._tokenizer = tokenizer
         self._before = ""  # sentences that were given already, and bear on the next ones
 
-    def place(self, text: str, offset: int, final: bool) -> tuple[list[PlacedSentence], int]:
+    def feed(self, text: str, offset: int, final: bool) -> tuple[list[TokenizedSentence], int]:
         """The sentences that no more text can change, and the characters that they use up.
 
         The next call gets the rest of `text` and what follows it.

@@ -1,4 +1,4 @@
-"""Picks the sentences that are most worth labelling next."""
+"""Active learning by uncertainty sampling: picks the sentences most worth labelling next."""
 
 import heapq
 import math

@@ -10,11 +10,9 @@ from chaintag.model.tagging.selection import most_uncertain
 Tagged = tuple[Window, list[TaggedSentence]]
 
 
-def tag_batch(
-    model: ChainModel, batch: list[Window], with_confidence: bool, nbest: int = 0
-) -> Iterator[Tagged]:
+def tag_batch(model: ChainModel, batch: list[Window], assessment: bool, nbest: int = 0) -> Iterator[Tagged]:
     """Without confidence, a sentence has only its tokens and tags."""
-    if with_confidence:
+    if assessment:
         return zip(batch, annotate(model, [window.sentences for window in batch], nbest), strict=True)
     tokens = [[sentence.tokens for sentence in window.sentences] for window in batch]
     tags = iter(best_tags(model, tokens))
@@ -25,10 +23,10 @@ def tag_batch(
 def uncertain_windows(model: ChainModel, batches: Iterable[list[Window]], count: int) -> Iterator[Tagged]:
     """The most uncertain sentences, each as a window that holds nothing else and ends its origin."""
     candidates = (
-        (sentence, (placed, window.document, window.origin))
+        (sentence, (tokenized, window.document, window.origin))
         for batch in batches
-        for window, sentences in tag_batch(model, batch, with_confidence=True)
-        for placed, sentence in zip(window.sentences, sentences, strict=True)
+        for window, sentences in tag_batch(model, batch, assessment=True)
+        for tokenized, sentence in zip(window.sentences, sentences, strict=True)
     )
-    for sentence, (placed, document, origin) in most_uncertain(candidates, count):
-        yield Window(document, [placed], origin, placed.text, placed.offsets[0][0], True), [sentence]
+    for sentence, (tokenized, document, origin) in most_uncertain(candidates, count):
+        yield Window(document, [tokenized], origin, tokenized.text, tokenized.offsets[0][0], True), [sentence]

@@ -70,37 +70,40 @@ class ThresholdModel(ChainModel):
         from chaintag.model.decoding import marginals  # loads Numba
 
         best, scores = self._model.states_and_scores(documents)
-        of_states = marginals(scores, self.info.temperature)
-        return self._states(documents, best, of_states, [self._threshold])[0], scores
+        state_marginals = marginals(scores, self.info.temperature)
+        return self._states(documents, best, state_marginals, [self._threshold])[0], scores
 
     def states_by_threshold(
         self, documents: Sequence[Document], thresholds: Sequence[float]
     ) -> list[np.ndarray]:
         """The best path's states, and then those at each threshold, from one run of the model."""
-        best, of_states = states_and_marginals(self._model, documents)
-        return [best, *self._states(documents, best, of_states, thresholds)]
+        best, state_marginals = states_and_marginals(self._model, documents)
+        return [best, *self._states(documents, best, state_marginals, thresholds)]
 
     def _states(
         self,
         documents: Sequence[Document],
         best: np.ndarray,
-        of_states: np.ndarray,
+        state_marginals: np.ndarray,
         thresholds: Sequence[float],
     ) -> list[np.ndarray]:
         """Each token's state comes out as its tag, but together they need not form a path."""
-        of_types = of_states @ self._of_type  # [tokens, types]
-        may_continue = of_states @ self._opening < 0
+        type_marginals = state_marginals @ self._of_type  # [tokens, types]
+        may_continue = state_marginals @ self._opening < 0
         lengths = np.array([len(sentence) for document in documents for sentence in document])
         may_continue[lengths.cumsum() - lengths] = False
-        doubt = of_types.sum(axis=1) * self._is_outside[best]
-        return [self._with_added(best, doubt >= each, may_continue, of_types) for each in thresholds]
+        entity_probability = type_marginals.sum(axis=1) * self._is_outside[best]
+        return [
+            self._with_added(best, entity_probability >= each, may_continue, type_marginals)
+            for each in thresholds
+        ]
 
     def _with_added(
-        self, best: np.ndarray, added: np.ndarray, may_continue: np.ndarray, of_types: np.ndarray
+        self, best: np.ndarray, added: np.ndarray, may_continue: np.ndarray, type_marginals: np.ndarray
     ) -> np.ndarray:
         states = best.copy()
         if added.any():
             continues = (may_continue & np.roll(added, 1))[added]  # [added tokens]
-            types = np.add.reduceat(of_types[added], np.flatnonzero(~continues)).argmax(axis=1)
+            types = np.add.reduceat(type_marginals[added], np.flatnonzero(~continues)).argmax(axis=1)
             states[added] = self._entity_states[types[np.cumsum(~continues) - 1], continues.astype(int)]
         return states

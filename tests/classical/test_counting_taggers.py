@@ -36,7 +36,7 @@ def test_only_trigrams_see_two_tags_back(monkeypatch):
     sentences, gold = map(list, zip(*pairs, strict=True))
     assert train("hmm3", pairs).tag(sentences) == gold
     assert train("hmm", pairs).tag(sentences) != gold
-    monkeypatch.setattr(base, "_MOST_TRANSITIONS", 0)  # with no room for pairs it is the bigram model
+    monkeypatch.setattr(base, "_MAX_TRANSITIONS", 0)  # with no room for pairs it is the bigram model
     assert train("hmm3", pairs).log_probability(*pairs[0]) == train("hmm", pairs).log_probability(*pairs[0])
 
 

@@ -19,7 +19,7 @@ from chaintag.model.classical.features import FeatureIndex, Featurizer
 from chaintag.model.classical.learned_transitions import LearnedTransitions
 from chaintag.model.classical.list_matching import WordList
 from chaintag.model.classical.text import Text
-from chaintag.model.classical.weights import Rows, add_up, spread
+from chaintag.model.classical.weights import Rows, accumulate_gradient, emission_scores
 from chaintag.model.core.job import TrainingInterrupted
 from chaintag.model.decoding import ChainScores, Transitions, path_scores
 from chaintag.tagger import Tagger
@@ -124,17 +124,17 @@ def test_weight_loops_are_matrix_products():
     stored, chosen = (rng.random((rows, 4)) < 0.7 for rows in (12, 30))
     weights = csr_array((stored * rng.normal(size=stored.shape)).astype(np.float32))
     features = rng.integers(-1, 12, size=(30, 5)).astype(np.int32)
-    uses = (features[:, :, None] == np.arange(12)).sum(axis=1)
+    transition_counts = (features[:, :, None] == np.arange(12)).sum(axis=1)
     layout, candidates = Rows.of(weights), Rows.of(csr_array(chosen))
-    assert add_up(features, layout, weights.data, candidates) == pytest.approx(
-        (uses @ weights)[chosen], abs=1e-5
+    assert emission_scores(features, layout, weights.data, candidates) == pytest.approx(
+        (transition_counts @ weights)[chosen], abs=1e-5
     )
     errors, gradient = (
         (chosen * rng.normal(size=chosen.shape)).astype(np.float32),
         np.zeros_like(weights.data),
     )
-    spread(features, layout, errors[chosen], candidates, 0.0, gradient)
-    assert gradient == pytest.approx((uses.T @ errors)[stored], abs=1e-5)
+    accumulate_gradient(features, layout, errors[chosen], candidates, 0.0, gradient)
+    assert gradient == pytest.approx((transition_counts.T @ errors)[stored], abs=1e-5)
 
 
 def test_crf_loss_and_gradient_with_partial_labels():
@@ -155,7 +155,7 @@ def test_crf_loss_and_gradient_with_partial_labels():
     )
     data = SimpleNamespace(text=Text.of([["a"]]), labels=SimpleNamespace(states=np.zeros(1, int)))
     pairs = LearnedTransitions(data, np.ones((4, 4), bool), np.zeros((4, 4), np.float32))
-    loss, by_emission, by_transition = crf.loss_and_errors(scores, allowed.ravel(), pairs)
+    loss, by_emission, by_transition = crf.loss_and_gradients(scores, allowed.ravel(), pairs)
     slopes = [(enumerated(point + step) - enumerated(point - step)) / 2e-5 for step in np.eye(25) * 1e-5]
     assert loss == pytest.approx(enumerated(point))
     assert np.append(by_emission, by_transition) == pytest.approx(slopes, abs=1e-6)
@@ -163,7 +163,7 @@ def test_crf_loss_and_gradient_with_partial_labels():
 
 @pytest.mark.parametrize("order", [0, 1, 2])
 def test_memm_is_logistic_regression_on_words_and_earlier_tags(order, monkeypatch):
-    monkeypatch.setattr(memm, "_LEAST_GAIN", 1e-9)
+    monkeypatch.setattr(memm, "_TOLERANCE", 1e-9)
     rng, pairs = random.Random(order), []
     for _ in range(150):
         tags = rng.choices("ABC", k=2)
@@ -200,7 +200,7 @@ def test_the_seed_decides_the_crf(sample):
 
 
 @pytest.mark.parametrize(
-    ("name", "owner", "method"), [("crf", crf._Learner, "run_epoch"), ("memm", memm._Objective, "__call__")]
+    ("name", "owner", "method"), [("crf", crf._Trainer, "run_epoch"), ("memm", memm._Objective, "__call__")]
 )
 def test_ctrl_c_hands_back_the_model_so_far(name, owner, method, sample, monkeypatch):
     calls, original = itertools.count(), getattr(owner, method)
@@ -256,11 +256,11 @@ def test_only_a_large_enough_dev_set_chooses_the_epoch(entities, kept, monkeypat
 def test_kept_types_are_held_back(name, settings):
     old = train(name, tagged("Ada/B-PER sings/O", "we/O sing/O") * 20)
     against = tagged("Ada/O sings/O", *["in/O Oslo/B-LOC"] * 3)
-    free, held = (
+    free, regularized = (
         train(name, against, old, job={"kept_types": kept}, **settings) for kept in (set(), {"PER"})
     )
     assert free.tag([["Ada", "sings"]]) == [["O", "O"]]
-    assert held.tag([["Ada", "sings"], ["in", "Oslo"]]) == [["B-PER", "O"], ["O", "B-LOC"]]
+    assert regularized.tag([["Ada", "sings"], ["in", "Oslo"]]) == [["B-PER", "O"], ["O", "B-LOC"]]
 
 
 def test_an_unlabelled_start_leaves_a_legal_path_under_the_tag_dictionary():

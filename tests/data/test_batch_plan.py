@@ -6,7 +6,7 @@ import pytest
 
 from chaintag.data_utils.batch_plan import CASING, GROUP, LENGTH, START, BatchPlan
 from chaintag.data_utils.corpus import Corpus, Sentence
-from chaintag.data_utils.encoded import LONGEST_ROW, EncodedCorpus
+from chaintag.data_utils.encoded import MAX_ROW_TOKENS, EncodedCorpus
 from chaintag.data_utils.recasing import with_recased_copies
 
 TAGS = ["O", "B-X", "I-X"]
@@ -73,7 +73,7 @@ def test_a_student_repeats_the_gold_data_and_ends_on_it():
 def test_a_very_long_sentence_is_learned_whole_in_rows_that_cut_no_entity():
     tags = (["B-X"] + ["I-X"] * 6) * 400
     corpus = encoded([Sentence(["a"] * len(tags), tags)])
-    assert corpus.lengths.sum() == len(tags) and corpus.lengths.max() < LONGEST_ROW + 7
+    assert corpus.lengths.sum() == len(tags) and corpus.lengths.max() < MAX_ROW_TOKENS + 7
     assert not (corpus.starts % 7).any()
 
 

@@ -67,7 +67,7 @@ class RandomModel:
 
 @pytest.fixture(params=KINDS, ids=str)
 def models(request, monkeypatch):
-    monkeypatch.setattr(trellis, "_NODES_AT_ONCE", 12)
+    monkeypatch.setattr(trellis, "_CHUNK_NODES", 12)
     return [RandomModel(seed, *request.param) for seed in range(8)]
 
 
@@ -99,19 +99,23 @@ def test_beam_keeps_the_best_prefixes(models, width):
 @pytest.mark.parametrize("temperature", [1.0, 0.2])
 def test_marginals_partitions_and_transition_counts(models, temperature):
     for model in models:
-        shares, uses, partitions = np.zeros(model.emissions.shape), np.zeros(model.table.shape), []
+        shares, transition_counts, partitions = (
+            np.zeros(model.emissions.shape),
+            np.zeros(model.table.shape),
+            [],
+        )
         for sentence, first in enumerate(model.firsts):
             ranked = model.ranked(sentence, temperature)
             partitions.append(ranked[0][1] / temperature - math.log(ranked[0][2]))
             for path, _, probability in ranked:
                 shares[first + np.arange(len(path)), path] += probability
                 for place, state in enumerate((*path, model.count)):
-                    uses[model.row(path[:place]), state] += probability
+                    transition_counts[model.row(path[:place]), state] += probability
         assert decoding.marginals(model.scores, temperature) == pytest.approx(shares, abs=1e-8)
         assert decoding.log_partitions(model.scores, temperature) == pytest.approx(partitions, abs=1e-8)
-        found = np.ones(uses.shape)
+        found = np.ones(transition_counts.shape)
         decoding.expectations(model.scores, temperature, found)
-        assert found == pytest.approx(uses + 1, abs=1e-8)
+        assert found == pytest.approx(transition_counts + 1, abs=1e-8)
 
 
 def test_updated_transitions_equal_new_ones(models):
@@ -130,7 +134,7 @@ def test_pruning_keeps_the_likeliest_candidates_and_the_best_path():
     for seed in range(30):
         model = RandomModel(seed, 1, False, True, 1.0)
         scores, shares = model.scores, decoding.marginals(model.scores)
-        few = pruned(scores, scores.transitions, crowd=2, kept=1)
+        few = pruned(scores, scores.transitions, max_candidates=2, top_k=1)
         for token, best in enumerate(decoding.viterbi(scores)):
             before, after = (set(s.states[s.starts[token] : s.starts[token + 1]]) for s in (scores, few))
             assert after == (before if len(before) <= 2 else {best, shares[token].argmax()})

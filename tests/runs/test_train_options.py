@@ -152,7 +152,7 @@ def test_raw_text_is_cut_as_train_is_and_scored_so(cli, workspace):
         )
         data = "--train names.txt --dev names.txt"
         result = cli(f"train {data} --tagger baseline --output {name}")
-        assert "Raw text will be cut" in result.err and "typed out as raw text: F1 100.00" in result.out
+        assert "Raw text will be tokenized" in result.err and "typed out as raw text: F1 100.00" in result.out
         assert chaintag.load(name).tag_text("Jean-Luc saw")[0].tokens == [*words, "saw"]
 
 

@@ -8,7 +8,7 @@ import pytest
 from chaintag.data_utils.limits import MAX_TOKEN_CHARACTERS
 from chaintag.data_utils.tokenizing import split_sentences
 from chaintag.data_utils.tokens import TokenizerConfig
-from chaintag.model.tagging.placing import TextInParts, place_sentences
+from chaintag.model.tagging.placing import IncrementalTokenizer, place_sentences
 from tests.text.texts import TAGS, TOKENIZERS, random_texts
 
 FORMAT_1 = [TokenizerConfig(name) for name in ("default", "whitespace", "characters")]
@@ -122,12 +122,12 @@ def test_tokens_stand_where_they_say_and_only_markup_is_skipped(tokenizer):
 
 @pytest.mark.parametrize("tokenizer", TOKENIZERS + FORMAT_1)
 def test_text_in_parts_is_placed_like_the_whole(tokenizer):
-    rng, parts = random.Random(0), TextInParts(tokenizer)
+    rng, parts = random.Random(0), IncrementalTokenizer(tokenizer)
     for text in random_texts(12, pieces=500):
         found, start, end = [], 0, 0
         while end < len(text):
             end += rng.randrange(1, 60)
-            sentences, used = parts.place(text[start:end], start, final=end >= len(text))
+            sentences, used = parts.feed(text[start:end], start, final=end >= len(text))
             found, start = found + sentences, start + used
         assert found == place_sentences(text, tokenizer)
 

@@ -5,7 +5,7 @@ import pytest
 import chaintag
 from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.data_utils.text.conventions import Conventions
-from chaintag.data_utils.text.typing_out import type_out
+from chaintag.data_utils.text.detokenizing import detokenize
 from chaintag.model.evaluation.typed_out import score_typed_out
 from chaintag.model.saving import storage
 
@@ -27,7 +27,7 @@ def train(folder, rows):
 def test_punctuation_is_typed_as_people_type_it():
     rows = ["Ada 's cat ( 5 % ) did n't say \" no \" , ok ?", 'Go . "', "我 去 NBA 。"]
     document = list(map(sentence, rows))
-    text, offsets = type_out(document, "\n", Conventions())
+    text, offsets = detokenize(document, "\n", Conventions())
     assert text == 'Ada\'s cat (5%) didn\'t say "no", ok?\nGo."\n我去NBA。'
     assert [[text[start:end] for start, end in places] for places in offsets] == [s.tokens for s in document]
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from chaintag.model.evaluation.analysis import Evaluation
     from chaintag.model.tagging.annotation import TaggedSentence
 
-MOST_MATRIX_LABELS = 20
+MAX_MATRIX_LABELS = 20
 # No label holds a space, so neither can be mistaken for one.
 NO_ENTITY, OTHER_LABELS = "no match", "all others"
 
@@ -61,7 +61,7 @@ def confusion_matrix(evaluation: Evaluation) -> tuple[list[str], Counter[tuple[s
     for pair, count in pairs.items():
         if pair[0] != pair[1]:
             errors.update(dict.fromkeys(pair, count))
-    labels = sorted(sorted(evaluation.per_label, key=lambda label: -errors[label])[:MOST_MATRIX_LABELS])
+    labels = sorted(sorted(evaluation.per_label, key=lambda label: -errors[label])[:MAX_MATRIX_LABELS])
     labels += [OTHER_LABELS] * (len(labels) < len(evaluation.per_label)) + [NO_ENTITY] * gold.has_entities
     matrix: Counter[tuple[str, str]] = Counter()
     for pair, count in pairs.items():

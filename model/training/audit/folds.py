@@ -15,8 +15,8 @@ from chaintag.model.training.holding_out import (
     shuffled,
 )
 
-FEWEST_SENTENCES = 20
-_LARGEST_DOCUMENT = 0.5  # of a fold; with a larger one, the folds could not be of one size
+MIN_SENTENCES = 20
+_MAX_DOCUMENT_SHARE = 0.5  # of a fold; with a larger one, the folds could not be of one size
 
 
 class Parting(NamedTuple):
@@ -32,16 +32,16 @@ class Folds:
     def __init__(self, corpus: Corpus, count: int, seed: int) -> None:
         self._corpus = corpus
         self._keys = keys = [sentence_key(sentence.tokens) for sentence in corpus.sentences]
-        if len(set(keys)) < max(FEWEST_SENTENCES, count):
+        if len(set(keys)) < max(MIN_SENTENCES, count):
             raise ChaintagError(
-                f"An audit needs {max(FEWEST_SENTENCES, count)} different sentences, and the data has "
+                f"An audit needs {max(MIN_SENTENCES, count)} different sentences, and the data has "
                 f"{len(set(keys))}. Label more."
             )
         units = document_units(corpus, keys)
         self.by_document = (
             corpus.has_context
             and len(units) >= max(ENOUGH_DOCUMENTS, count)
-            and max(map(len, units)) <= _LARGEST_DOCUMENT * len(keys) / count
+            and max(map(len, units)) <= _MAX_DOCUMENT_SHARE * len(keys) / count
         )
         self._units: list[Unit] = shuffled(units if self.by_document else sentence_units(keys), seed)
         self._answers = [answers(sentence.tags, corpus.has_entities) for sentence in corpus.sentences]

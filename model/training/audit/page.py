@@ -8,7 +8,7 @@ from chaintag.model.evaluation.report.rendering import render_page
 from chaintag.model.training.audit.findings import Findings
 from chaintag.model.training.audit.suspects import Suspect
 
-SHOWN_AT_FIRST, MOST_SUSPECTS = 20, 2000
+SHOWN_AT_FIRST, MAX_SUSPECTS = 20, 2000
 CONTEXT_TOKENS = 12
 
 
@@ -23,7 +23,7 @@ def render_audit(audit: Findings, title: str) -> str:
         overlap=audit.in_base and overlap_note(audit.in_base.to_json()),
         curve=_learning_curve(audit),
         first=audit.suspects[:SHOWN_AT_FIRST],
-        others=audit.suspects[SHOWN_AT_FIRST:MOST_SUSPECTS],
+        others=audit.suspects[SHOWN_AT_FIRST:MAX_SUSPECTS],
         files=short_names(sentence.file for sentence in audit.scores.gold.sentences),
         pieces=_pieces,
     )

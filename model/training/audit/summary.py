@@ -9,7 +9,7 @@ from chaintag.model.training.audit.findings import Findings
 from chaintag.model.training.audit.suspects import Suspect
 from chaintag.wording import counted
 
-MOST_SUSPECTS, MOST_LACKING = 15, 10
+MAX_SUSPECTS, MAX_LACKING = 15, 10
 _BAR, _WIDTH, _TEXT_WIDTH = 30, 100, 30
 
 
@@ -65,7 +65,7 @@ def _curve(audit: Findings) -> list[str]:
         bars = ("█" * round(_BAR * each.score) for each in audit.curve)
         lines += ["", head, *(f"{row}  {bar}".rstrip() for row, bar in zip(body, bars, strict=True))]
     if audit.lacking:
-        named = [f"{lack.label} (has {lack.examples:,})" for lack in audit.lacking[:MOST_LACKING]]
+        named = [f"{lack.label} (has {lack.examples:,})" for lack in audit.lacking[:MAX_LACKING]]
         more = f" and {len(audit.lacking) - len(named):,} more" if len(named) < len(audit.lacking) else ""
         lines += ["", textwrap.fill(f"Most in need of examples: {', '.join(named)}{more}.", _WIDTH)]
     return lines
@@ -82,7 +82,7 @@ def _suspects(audit: Findings) -> list[str]:
             _labels(each, each.predicted),
             f"{each.confidence:.2f}",
         ]
-        for each in suspects[:MOST_SUSPECTS]
+        for each in suspects[:MAX_SUSPECTS]
     ]
     rest = " --html and --json list more." * (len(rows) < len(suspects))
     return [

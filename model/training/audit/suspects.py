@@ -11,12 +11,12 @@ from chaintag.data_utils.corpus import OUTSIDE, Corpus, Sentence, Span
 from chaintag.model.evaluation.evidence import answer_count
 from chaintag.model.training.audit.votes import PhraseVotes, Relabelling, Tally, WordVotes, labelled_spans
 
-LEAST_CONFIDENCE = 0.05
+MIN_CONFIDENCE = 0.05
 
 # A logistic regression, fitted on large and small corpora with errors of five kinds planted in them. It has
 # no term for any one kind of error, since that would favour the kinds that were planted.
 _BIAS = -6.3
-_SURPRISE = 0.92  # times -log of the model's probability for the data's tags
+_SURPRISAL = 0.92  # times -log of the model's probability for the data's tags
 _FLOOR = 0.003  # of that probability: no model is as sure as it says
 _RARITY = (
     0.85  # times -log of how often the model differs so: one that misses many names proves little by a miss
@@ -85,7 +85,7 @@ def rank_suspects(
     taken: set[tuple[int, int]] = set()
     for change in sorted(odds, key=lambda change: (-odds[change], change)):
         number, start, end, _ = change
-        if (confidence := 1 / (1 + math.exp(-odds[change]))) < LEAST_CONFIDENCE:
+        if (confidence := 1 / (1 + math.exp(-odds[change]))) < MIN_CONFIDENCE:
             break
         if taken.isdisjoint(tokens := [(number, at) for at in range(start, end)]):
             taken.update(tokens)
@@ -96,7 +96,7 @@ def rank_suspects(
 
 
 def _sides(corpus: Corpus, change: Relabelling) -> tuple[list[Span], list[Span]]:
-    """The spans of the stretch as they are, and as they would be."""
+    """The entities of the span as they are, and as they would be."""
     number, first, last, tags = change
     gold, other = (
         [
@@ -114,7 +114,7 @@ def _kind(gold: list[Span], other: list[Span]) -> tuple[bool, bool, bool]:
 
 
 def _log_odds(belief: float, rate: float, phrase: Tally, words: list[tuple[Tally, Tally]]) -> float:
-    by_model = -_SURPRISE * math.log(belief + _FLOOR) - _RARITY * math.log(rate)
+    by_model = -_SURPRISAL * math.log(belief + _FLOOR) - _RARITY * math.log(rate)
     by_phrase = _weighed(phrase, _PHRASE) + _ANY_OTHER_PLACE * bool(phrase.changed)
     by_word = [_weighed(overall, _WORD) + _weighed(nearby, _WORD_IN_DOCUMENT) for overall, nearby in words]
     return _BIAS + by_model + by_phrase + fmean(by_word or [0])

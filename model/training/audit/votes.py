@@ -10,12 +10,12 @@ from chaintag.data_utils.scored_spans import gold_spans
 Words = tuple[str, ...]
 Tags = tuple[str, ...]
 
-LONGEST_PHRASE = 10  # tokens; longer ones hardly repeat
-_MOST_RIVALS = 2  # for one phrase, which bounds the work on a word of many tags
+MAX_PHRASE_TOKENS = 10  # tokens; longer ones hardly repeat
+_MAX_RIVALS = 2  # for one phrase, which bounds the work on a word of many tags
 
 
 class Relabelling(NamedTuple):
-    """Other tags for a stretch of a sentence. The stretch cuts through no entity of the data's own."""
+    """Other tags for a span of a sentence. The span splits no entity of the data's own."""
 
     sentence: int
     start: int
@@ -37,7 +37,7 @@ class PhraseVotes:
         self._sentences = corpus.sentences
         self.places: dict[Words, list[tuple[int, int]]] = defaultdict(list)  # (sentence, start)
         self.counts: dict[Words, Counter[Tags]] = defaultdict(Counter)
-        wanted = {phrase for phrase in phrases if len(phrase) <= LONGEST_PHRASE}
+        wanted = {phrase for phrase in phrases if len(phrase) <= MAX_PHRASE_TOKENS}
         lengths: dict[str, set[int]] = defaultdict(set)
         for phrase in wanted:
             lengths[phrase[0]].add(len(phrase))
@@ -52,9 +52,9 @@ class PhraseVotes:
                             self.counts[phrase][tags[start:end]] += 1
 
     def on(self, change: Relabelling) -> Tally:
-        sentence, stretch = self._sentences[change.sentence], slice(change.start, change.end)
-        counts = self.counts.get(tuple(sentence.tokens[stretch]), Counter())
-        return Tally(counts[change.tags], max(counts[tuple(sentence.tags[stretch])] - 1, 0))
+        sentence, span = self._sentences[change.sentence], slice(change.start, change.end)
+        counts = self.counts.get(tuple(sentence.tokens[span]), Counter())
+        return Tally(counts[change.tags], max(counts[tuple(sentence.tags[span])] - 1, 0))
 
 
 class WordVotes:
@@ -98,7 +98,7 @@ def disagreements(corpus: Corpus) -> Iterator[Relabelling]:
     )
     for phrase, places in votes.places.items():
         counts = votes.counts[phrase]
-        rivals = [(tags, n) for tags, n in counts.most_common(_MOST_RIVALS) if not _has_unlabelled(tags)]
+        rivals = [(tags, n) for tags, n in counts.most_common(_MAX_RIVALS) if not _has_unlabelled(tags)]
         for number, start in places:
             tags = sentences[number].tags
             own = tuple(tags[start : start + len(phrase)])

@@ -1,4 +1,4 @@
-"""A corpus as the raw text that a person would have typed, with the place of each token."""
+"""Detokenization: a corpus as the raw text that a person would have typed, with token offsets."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,12 +17,12 @@ _NO_SPACE_AFTER = regex.compile(r"[\p{Ps}\u201c\u2018\xbf\xa1]").fullmatch
 _UNSPACED = regex.compile(rf"{UNSPACED_LETTER}|[\u3001-\u303f\uff01-\uff65]").match
 
 
-class TypedText(NamedTuple):
+class DetokenizedText(NamedTuple):
     text: str
     offsets: list[list[tuple[int, int]]]  # of each sentence's tokens
 
 
-def type_out(document: Sequence[Sentence], between: str, conventions: Conventions) -> TypedText:
+def detokenize(document: Sequence[Sentence], between: str, conventions: Conventions) -> DetokenizedText:
     """The sentences, parted by `between`, with no space before punctuation or inside brackets and quotes."""
     parts: list[str] = []
     offsets: list[list[tuple[int, int]]] = []
@@ -34,7 +34,7 @@ def type_out(document: Sequence[Sentence], between: str, conventions: Convention
             parts += gap, token
             place += len(gap) + len(token)
             offsets[-1].append((place - len(token), place))
-    return TypedText("".join(parts), offsets)
+    return DetokenizedText("".join(parts), offsets)
 
 
 def _spaces(tokens: list[str], conventions: Conventions) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What a threshold gains in entities found, and what it costs."""
+"""The trade-off between precision and recall, at each threshold."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ THRESHOLDS = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01)
 
 
 @dataclass(frozen=True)
-class TradePoint:
+class OperatingPoint:
     threshold: float | None  # None is the best path
     precision: float | None
     recall: float | None
@@ -35,7 +35,7 @@ class ThresholdEvaluation(Evaluation):
     """The findings at one threshold, and the main ones at others."""
 
     threshold: float
-    trade: list[TradePoint]
+    trade: list[OperatingPoint]
 
     def __repr__(self) -> str:
         from chaintag.model.evaluation.summary import text_table
@@ -78,14 +78,14 @@ def tags_by_threshold(
     return {each: split_like(found, chain.from_iterable(documents)) for each, found in tags.items()}
 
 
-def with_trade(
+def with_tradeoff(
     evaluation: Evaluation, threshold: float, tags: dict[float | None, list[list[str]]]
 ) -> ThresholdEvaluation:
     trade = [_point(each, evaluation.gold, found, evaluation.strict) for each, found in tags.items()]
     return ThresholdEvaluation(**vars(evaluation), threshold=float(threshold), trade=trade)
 
 
-def _point(threshold: float | None, gold: Corpus, predicted: list[list[str]], strict: bool) -> TradePoint:
+def _point(threshold: float | None, gold: Corpus, predicted: list[list[str]], strict: bool) -> OperatingPoint:
     hidden: dict[str, list[bool]] = {}
     others: list[bool] = []
     for sentence, tags in zip(gold.sentences, predicted, strict=True):
@@ -93,7 +93,7 @@ def _point(threshold: float | None, gold: Corpus, predicted: list[list[str]], st
             hidden.setdefault(label, []).append(OUTSIDE not in tags[start:end])
         others += [tag != OUTSIDE for right, tag in zip(sentence.tags, tags, strict=True) if right == OUTSIDE]
     scores = score(gold, predicted, strict)
-    return TradePoint(
+    return OperatingPoint(
         threshold,
         scores.precision,
         scores.recall,
