@@ -6,7 +6,7 @@ import pytest
 
 import chaintag
 from chaintag.model.core.families import TAGGERS
-from chaintag.model.training import material, plan
+from chaintag.model.training import config, data
 from tests.runs.fakes import sentences, write_corpus
 
 TRAIN = "train --train train.txt --vectors none"
@@ -102,10 +102,8 @@ def test_the_sample_run(cli, fake):
 
 
 def test_vectors_default_to_glove_and_their_coverage_is_shown(cli, fake, monkeypatch):
-    asked, load_vectors = [], material.load_vectors
-    monkeypatch.setattr(
-        material, "load_vectors", lambda name: asked.append(name) or load_vectors("vectors.txt")
-    )
+    asked, load_vectors = [], data.load_vectors
+    monkeypatch.setattr(data, "load_vectors", lambda name: asked.append(name) or load_vectors("vectors.txt"))
     err = cli("train --train train.txt --dev dev.txt").err
     assert "covers 30.0% of the tokens" in err  # every "saw" and every fifth name, of four words a sentence
     cli("train --train train.txt --word-vectors learned")
@@ -179,9 +177,9 @@ def test_init_from_takes_the_tagger_and_its_settings_from_the_model(cli):
 
 
 def test_tensorboard(cli, refused, fake, monkeypatch, workspace):
-    monkeypatch.setattr(plan, "find_spec", lambda name: None)
+    monkeypatch.setattr(config, "find_spec", lambda name: None)
     assert ".[tensorboard]" in refused(f"{TRAIN} --tensorboard")
-    monkeypatch.setattr(plan, "find_spec", lambda name: True)
+    monkeypatch.setattr(config, "find_spec", lambda name: True)
     cli(f"{TRAIN} --tensorboard logs")
     fake.stop_after = 1
     cli(f"{TRAIN} --tensorboard", status=130)
