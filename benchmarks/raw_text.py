@@ -144,7 +144,7 @@ def measure_overhead(ewt_train: Path, scratch: Path) -> None:
     import chaintag
     from chaintag.cli.main import main as command
     from chaintag.model.saving import storage
-    from chaintag.model.tagging.placing import place_sentences
+    from chaintag.model.tagging.tokenized import tokenize_sentences
 
     lines = ewt_train.read_text("utf-8").split("\n")
     text = "\n".join(line.removeprefix("# text = ") for line in lines if line.startswith("# text = "))
@@ -152,7 +152,7 @@ def measure_overhead(ewt_train: Path, scratch: Path) -> None:
     tagger = chaintag.train(tagger="hmm", output=scratch / "hmm")
     model = storage.load(scratch / "hmm")
     gc.disable()  # the two parts at their best, so that all collecting counts against the command
-    splitting, sentences = timed(lambda: place_sentences(text, tagger.info.text_tokenizer()), 3)
+    splitting, sentences = timed(lambda: tokenize_sentences(text, tagger.info.text_tokenizer()), 3)
     document = [sentence.tokens for sentence in sentences]
     tagging, _ = timed(lambda: tagger.tag_documents([document]), 3)
     count = sum(map(len, document))

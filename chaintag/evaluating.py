@@ -22,8 +22,8 @@ from chaintag.model.evaluation.analysis import Evaluation, evaluate_predictions
 from chaintag.model.evaluation.tradeoff import tags_by_threshold, with_tradeoff
 from chaintag.model.tagging.annotation import TaggedSentence, annotate, best_tags
 from chaintag.model.tagging.inputs import readable
-from chaintag.model.tagging.placing import TokenizedSentence
 from chaintag.model.tagging.threshold import with_threshold
+from chaintag.model.tagging.tokenized import TokenizedSentence
 from chaintag.model.training.splits import recorded_options, recorded_split
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from chaintag.model.tagging import annotation
 from chaintag.model.tagging.annotation import TaggedSentence, best_tags
 from chaintag.model.tagging.inputs import checked_documents, checked_sentences, checked_texts, listed
 from chaintag.model.tagging.masking import masked
-from chaintag.model.tagging.placing import TokenizedSentence, place_sentences
 from chaintag.model.tagging.threshold import with_threshold
+from chaintag.model.tagging.tokenized import TokenizedSentence, tokenize_sentences
 
 if TYPE_CHECKING:
     from chaintag.model.evaluation import Evaluation
@@ -75,7 +75,7 @@ class Tagger:
     ) -> list[list[TaggedSentence]]:
         """`tag_text` for many texts, each a document of its own. Much faster than one at a time."""
         config = self.info.text_tokenizer(tokenizer)
-        tokenized = [place_sentences(text, config) for text in checked_texts(texts)]
+        tokenized = [tokenize_sentences(text, config) for text in checked_texts(texts)]
         return annotation.annotate(with_threshold(self.model, threshold, nbest), tokenized, nbest)
 
     def mask(self, text: str, *, threshold: float | None = None, tokenizer: str | None = None) -> str:
@@ -90,7 +90,7 @@ class Tagger:
             raise ChaintagError("Masking is for entity tags, and this model gives plain tags.")
         model, config = with_threshold(self.model, threshold), self.info.text_tokenizer(tokenizer)
         checked = checked_texts(texts, for_one="mask")
-        tokenized = [place_sentences(text, config) for text in checked]
+        tokenized = [tokenize_sentences(text, config) for text in checked]
         tags = best_tags(model, [[sentence.tokens for sentence in document] for document in tokenized])
         return list(map(masked, checked, tokenized, split_like(tags, tokenized)))
 
@@ -129,7 +129,7 @@ class Tagger:
 
         config = self.info.text_tokenizer()
         tokenized, counted = tee(
-            place_sentences(document, config)
+            tokenize_sentences(document, config)
             if isinstance(document, str)
             else list(map(TokenizedSentence.joined, filter(None, checked_documents([document])[0])))
             for document in listed(documents, "a list of documents", "Put one text in a list.")

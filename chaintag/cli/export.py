@@ -87,11 +87,11 @@ def _in_int8(model: OnnxModel, dev_file: str | None) -> OnnxModel:
     before = Tagger(model).evaluate(dev)
     assert isinstance(model.source, Path)
     # The stored scores were those of float32.
-    rounded = OnnxModel(
+    int8_model = OnnxModel(
         quantized(model.source), replace(info, scores={}, provenance=info.provenance | {"int8": True})
     )
-    after = Tagger(rounded).evaluate(dev)
+    after = Tagger(int8_model).evaluate(dev)
     name = "f1" if info.has_entities else "accuracy"
     first, second = (100 * getattr(each, name) for each in (before, after))
     print(f"dev {name.replace('f1', 'F1')}: {first:.2f} in float32, {second:.2f} in int8")
-    return rounded
+    return int8_model

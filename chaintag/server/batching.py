@@ -12,7 +12,7 @@ from threading import Lock
 
 from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.annotation import TaggedSentence, annotate
-from chaintag.model.tagging.placing import TokenizedSentence, place_sentences
+from chaintag.model.tagging.tokenized import TokenizedSentence, tokenize_sentences
 from chaintag.tagger import Tagger
 
 BATCH_CHARACTERS = 100_000
@@ -100,5 +100,5 @@ class Batcher:
 
     def _tokenize(self, document: Document) -> list[TokenizedSentence]:
         if isinstance(document, str):
-            return place_sentences(document, self._tagger.info.text_tokenizer())
+            return tokenize_sentences(document, self._tagger.info.text_tokenizer())
         return [TokenizedSentence.joined(tokens) for tokens in document]

@@ -31,7 +31,7 @@ class Reliability:
     constant_brier: float  # of always answering with the overall accuracy
 
 
-def judge(
+def correctness(
     gold: list[list[str]], predicted: list[list[str]], has_entities: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which predicted entities (or plain tags) count, `?` aside, and which of those are right."""
@@ -55,7 +55,9 @@ def judge(
 
 def reliability(gold: Corpus, tagged: list[TaggedSentence]) -> Reliability | None:
     """Of entity confidence, or of token confidence for plain tags. None if nothing was predicted."""
-    counted, right = judge([s.tags for s in gold.sentences], [s.tags for s in tagged], gold.has_entities)
+    counted, right = correctness(
+        [s.tags for s in gold.sentences], [s.tags for s in tagged], gold.has_entities
+    )
     if not len(right):
         return None
     if gold.has_entities:

@@ -11,7 +11,7 @@ from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.evaluation.scores import LabelScores
 from chaintag.model.tagging.annotation import best_tags
-from chaintag.model.tagging.placing import place_sentences
+from chaintag.model.tagging.tokenized import tokenize_sentences
 
 Offsets = Sequence[tuple[int, int]]
 
@@ -38,7 +38,7 @@ def score_typed_out(
     typed = [detokenize(document, between, conventions) for document in documents]
     if edit:
         typed = list(map(edit, typed, documents))
-    tokenized = [place_sentences(each.text, tokenizer) for each in typed]
+    tokenized = [tokenize_sentences(each.text, tokenizer) for each in typed]
     tags = iter(best_tags(model, [[sentence.tokens for sentence in each] for each in tokenized]))
     correct = predicted = support = 0
     for document, (text, offsets), sentences in zip(documents, typed, tokenized, strict=True):

@@ -13,9 +13,9 @@ import numpy as np
 
 from chaintag.errors import ChaintagError
 from chaintag.model.core.windows import split_like, window_batches
-from chaintag.model.tagging.confidence import Prediction, assess
+from chaintag.model.tagging.confidence import Prediction, batch_confidence
 from chaintag.model.tagging.inputs import readable
-from chaintag.model.tagging.placing import TokenizedSentence
+from chaintag.model.tagging.tokenized import TokenizedSentence
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel, Document
@@ -97,9 +97,9 @@ def _annotate_batch(
     documents = [[sentence.tokens for sentence in window] for window in batch]
     if nbest:
         prediction = Prediction(model, _readable(documents))
-        found = prediction.assessment(model.info.temperature)
+        found = prediction.with_confidence(model.info.temperature)
     else:
-        found = assess(model, _readable(documents))
+        found = batch_confidence(model, _readable(documents))
     sentences = list(chain.from_iterable(batch))
     bounds = list(accumulate(map(len, chain.from_iterable(documents)), initial=0))
     tags, confidence = found.tags, _rounded(found.confidence)

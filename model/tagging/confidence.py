@@ -43,7 +43,7 @@ class ConfidentModel(ChainModel):
     def states_and_marginals(self, documents: Sequence[Document]) -> Sequence[np.ndarray]:
         """`[tokens]` and `[tokens, states]`."""
 
-    def assess(self, batch: Sequence[Document]) -> BatchConfidence:
+    def batch_confidence(self, batch: Sequence[Document]) -> BatchConfidence:
         states, confidence, entity_confidence = self.states_and_confidence(batch)
         opens, continues = self._prefixes[:, states]
         (entity_starts,), (breaks,) = opens.nonzero(), np.append(~continues, True).nonzero()
@@ -58,10 +58,10 @@ class ConfidentModel(ChainModel):
         return np.array(starts) & self.info.has_entities
 
 
-def assess(model: ChainModel, batch: Sequence[Document]) -> BatchConfidence:
+def batch_confidence(model: ChainModel, batch: Sequence[Document]) -> BatchConfidence:
     if _is_confident(model):
-        return model.assess(batch)
-    return Prediction(model, batch).assessment(model.info.temperature)
+        return model.batch_confidence(batch)
+    return Prediction(model, batch).with_confidence(model.info.temperature)
 
 
 def states_and_marginals(model: ChainModel, batch: Sequence[Document]) -> Sequence[np.ndarray]:
@@ -110,7 +110,7 @@ class Prediction:
         )
         return found[: len(tokens)], found[len(tokens) :]
 
-    def assessment(self, temperature: float) -> BatchConfidence:
+    def with_confidence(self, temperature: float) -> BatchConfidence:
         token_confidence, entity_confidence = self.probabilities(temperature)
         starts = accumulate(map(len, self.tags), initial=0)
         bounds = [

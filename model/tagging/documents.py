@@ -16,10 +16,10 @@ from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError, FileError
 from chaintag.model.core.windows import BATCH_TOKENS, WINDOW_TOKENS, windows
 from chaintag.model.tagging import streaming
-from chaintag.model.tagging.placing import TokenizedSentence
 from chaintag.model.tagging.record_stream import Origin, Records, json_records, parquet_records, with_texts
 from chaintag.model.tagging.sheet_rows import sheet_records
 from chaintag.model.tagging.text_stream import Chunk, read_chunks
+from chaintag.model.tagging.tokenized import TokenizedSentence
 from chaintag.wording import counted
 
 log = logging.getLogger(__name__)

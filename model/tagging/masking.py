@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from chaintag.data_utils.corpus import OUTSIDE
 from chaintag.data_utils.schemes import to_spans
-from chaintag.model.tagging.placing import TokenizedSentence
+from chaintag.model.tagging.tokenized import TokenizedSentence
 
 
 def masked(

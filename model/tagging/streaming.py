@@ -10,8 +10,8 @@ from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import FileError
 from chaintag.model.core.windows import windows
 from chaintag.model.tagging.inputs import MAX_TOKENS
-from chaintag.model.tagging.placing import IncrementalTokenizer, TokenizedSentence
 from chaintag.model.tagging.text_stream import Chunk
+from chaintag.model.tagging.tokenized import IncrementalTokenizer, TokenizedSentence
 
 _LONG_SENTENCE = 32_768  # characters
 _LINE = re.compile(r"\ufeff?([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")

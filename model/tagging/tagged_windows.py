@@ -10,9 +10,11 @@ from chaintag.model.tagging.selection import most_uncertain
 Tagged = tuple[Window, list[TaggedSentence]]
 
 
-def tag_batch(model: ChainModel, batch: list[Window], assessment: bool, nbest: int = 0) -> Iterator[Tagged]:
+def tag_batch(
+    model: ChainModel, batch: list[Window], with_confidence: bool, nbest: int = 0
+) -> Iterator[Tagged]:
     """Without confidence, a sentence has only its tokens and tags."""
-    if assessment:
+    if with_confidence:
         return zip(batch, annotate(model, [window.sentences for window in batch], nbest), strict=True)
     tokens = [[sentence.tokens for sentence in window.sentences] for window in batch]
     tags = iter(best_tags(model, tokens))
@@ -25,7 +27,7 @@ def uncertain_windows(model: ChainModel, batches: Iterable[list[Window]], count:
     candidates = (
         (sentence, (tokenized, window.document, window.origin))
         for batch in batches
-        for window, sentences in tag_batch(model, batch, assessment=True)
+        for window, sentences in tag_batch(model, batch, with_confidence=True)
         for tokenized, sentence in zip(window.sentences, sentences, strict=True)
     )
     for sentence, (tokenized, document, origin) in most_uncertain(candidates, count):

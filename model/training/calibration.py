@@ -14,7 +14,7 @@ import numpy as np
 from chaintag.data_utils.corpus import Corpus
 from chaintag.model.core.windows import window_batches
 from chaintag.model.evaluation.evidence import can_choose_on
-from chaintag.model.evaluation.reliability import judge
+from chaintag.model.evaluation.reliability import correctness
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
@@ -36,7 +36,7 @@ def fit_temperature(tagger: ChainModel, dev: Corpus) -> float:
     for batch in islice(window_batches(dev.token_documents()), MOST_BATCHES):
         prediction = Prediction(tagger, batch)
         gold = list(islice(gold_tags, len(prediction.tags)))
-        judged.append((prediction, *judge(gold, prediction.tags, dev.has_entities)))
+        judged.append((prediction, *correctness(gold, prediction.tags, dev.has_entities)))
     if not any(len(right) for _, _, right in judged):
         return 1.0
 

@@ -26,7 +26,7 @@ from chaintag.model.onnx.network import serialized
 from chaintag.model.onnx.onnx_model import OnnxModel, onnx_inputs
 from chaintag.model.onnx.runtime import open_session
 from chaintag.model.onnx.trained_network import TrainedNetwork
-from chaintag.model.tagging.confidence import Prediction, assess
+from chaintag.model.tagging.confidence import Prediction, batch_confidence
 from tests.neural_setup import sample, small_job
 
 ARCHITECTURES = [
@@ -88,12 +88,12 @@ def assert_same_answers(saved, onnx, documents):
     best = saved.best_states(documents)
     assert np.mean(states == best) > 0.99
     np.testing.assert_allclose(path_scores(scores, states), path_scores(scores, best), atol=1e-4)
-    found = assess(onnx, documents)
+    found = batch_confidence(onnx, documents)
     states = onnx.states_and_marginals(documents)[0]
     np.testing.assert_allclose(path_scores(scores, states), path_scores(scores, best), atol=1e-4)
     decided = SimpleNamespace(states_and_scores=lambda _: (states, expected_scores))
     vars(decided).update(info=saved.info, state_tags=saved.state_tags, tags_of=saved.tags_of)
-    expected = Prediction(decided, documents).assessment(saved.info.temperature)
+    expected = Prediction(decided, documents).with_confidence(saved.info.temperature)
     assert found.tags == expected.tags
     for pair in zip(found[1:], expected[1:], strict=True):
         np.testing.assert_allclose(*pair, atol=2e-4)
@@ -188,7 +188,7 @@ def test_a_changed_temperature_is_followed(engines):
     saved, onnx = (replace_info(each, temperature=2.0) for each in engines)
     documents = random_documents(2)
     np.testing.assert_allclose(
-        assess(onnx, documents).confidence, assess(saved, documents).confidence, atol=1e-4
+        batch_confidence(onnx, documents).confidence, batch_confidence(saved, documents).confidence, atol=1e-4
     )
 
 

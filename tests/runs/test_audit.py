@@ -12,7 +12,7 @@ from chaintag.data_utils.schemes import to_spans
 from chaintag.model.decoding import nbest
 from chaintag.model.training.audit.auditing import audit
 from chaintag.model.training.audit.folds import Folds
-from chaintag.model.training.audit.opinions import ask
+from chaintag.model.training.audit.predictions import predict_held_out
 from chaintag.model.training.audit.votes import PhraseVotes, Relabelling, disagreements
 from tests.browser import faint_text, open_page, scrolls_sideways
 from tests.runs.fakes import contents, sentences, write_corpus
@@ -93,10 +93,10 @@ def test_folds_ask_about_each_sentence_once_and_keep_documents_whole(seed):
     ]
     corpus = Corpus(documents + documents[:9], "iob2")
     folds = Folds(corpus, 4, seed)
-    assert sorted(n for fold in folds.partings for n in fold.asked) == list(range(len(corpus.sentences)))
-    for parting in [*folds.partings, folds.sample(60)]:
-        learned, asked = ({corpus.sentences[n].tokens[0] for n in side} for side in parting)
-        assert len(learned) > 5 and len(asked) > 5 and not learned & asked
+    assert sorted(n for fold in folds.splits for n in fold.test) == list(range(len(corpus.sentences)))
+    for split in [*folds.splits, folds.sample(60)]:
+        train, test = ({corpus.sentences[n].tokens[0] for n in side} for side in split)
+        assert len(train) > 5 and len(test) > 5 and not train & test
 
 
 def test_disagreements_are_of_whole_entities_and_spare_what_is_unlabelled():
@@ -124,10 +124,12 @@ def test_a_belief_is_the_sum_over_the_paths_that_have_the_datas_entity():
     pairs = [tagged(text) for text in ("a/B-X b/I-X c", "a/B-X b c/B-X", "a b/B-X c/I-X", "b a/B-X")]
     model = chaintag.train(pairs, pairs, tagger="hmm").model
     change = Relabelling(0, 0, 2, ("O", "O"))
-    belief = ask(model, corpus_of("a/B-X b/I-X c"), {0}, {0: [change]}, ()).beliefs[change]
+    gold_probability = predict_held_out(
+        model, corpus_of("a/B-X b/I-X c"), {0}, {0: [change]}, ()
+    ).gold_probabilities[change]
     (paths,) = nbest(model.chain_scores([[["a", "b", "c"]]]), 100, 1.0)
     with_it = [path.probability for path in paths if (0, 2, "X") in to_spans(model.tags_of(path.states))]
-    assert 0.01 < belief < 0.99 and belief == pytest.approx(np.sum(with_it), rel=1e-4)
+    assert 0.01 < gold_probability < 0.99 and gold_probability == pytest.approx(np.sum(with_it), rel=1e-4)
 
 
 def test_each_model_is_trained_with_the_options_of_train(cli, labelled, workspace, monkeypatch, fake):

@@ -6,7 +6,7 @@ import tensorflow as tf
 from chaintag.data_utils.tokenizing import tokenize_text
 from chaintag.model.core.windows import windows
 from chaintag.model.neural.saved_model.raw_text import text_signature, tokenize_texts
-from chaintag.model.tagging.placing import place_sentences
+from chaintag.model.tagging.tokenized import tokenize_sentences
 from tests.text.texts import TOKENIZERS, random_texts
 
 
@@ -45,7 +45,7 @@ def test_each_token_is_tagged_in_its_window(tag_text):
     time = len(outputs["tags"][0])
     assert time > 15_000
     for row, text in enumerate(texts):
-        sentences = place_sentences(text, TOKENIZERS[0])
+        sentences = tokenize_sentences(text, TOKENIZERS[0])
         sizes = [
             size for window in windows(sentences) for size in [sum(map(len, window))] for _ in range(size)
         ]

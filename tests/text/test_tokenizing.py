@@ -8,7 +8,7 @@ import pytest
 from chaintag.data_utils.limits import MAX_TOKEN_CHARACTERS
 from chaintag.data_utils.tokenizing import split_sentences
 from chaintag.data_utils.tokens import TokenizerConfig
-from chaintag.model.tagging.placing import IncrementalTokenizer, place_sentences
+from chaintag.model.tagging.tokenized import IncrementalTokenizer, tokenize_sentences
 from tests.text.texts import TAGS, TOKENIZERS, random_texts
 
 FORMAT_1 = [TokenizerConfig(name) for name in ("default", "whitespace", "characters")]
@@ -129,7 +129,7 @@ def test_text_in_parts_is_placed_like_the_whole(tokenizer):
             end += rng.randrange(1, 60)
             sentences, used = parts.feed(text[start:end], start, final=end >= len(text))
             found, start = found + sentences, start + used
-        assert found == place_sentences(text, tokenizer)
+        assert found == tokenize_sentences(text, tokenizer)
 
 
 @pytest.mark.parametrize("tokenizer", [TOKENIZERS[0], FORMAT_1[0]])

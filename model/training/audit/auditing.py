@@ -18,8 +18,8 @@ from chaintag.model.evaluation.overlap import find_overlap
 from chaintag.model.saving import storage
 from chaintag.model.training.audit import NOT_FOR_AUDITS, curve
 from chaintag.model.training.audit.findings import Findings
-from chaintag.model.training.audit.folds import Folds, Parting
-from chaintag.model.training.audit.opinions import Opinion, ask
+from chaintag.model.training.audit.folds import Fold, Folds
+from chaintag.model.training.audit.predictions import HeldOutPredictions, predict_held_out
 from chaintag.model.training.audit.suspects import rank_suspects
 from chaintag.model.training.audit.votes import Relabelling, disagreements
 from chaintag.model.training.config import TrainingConfig, training_config
@@ -34,50 +34,54 @@ from chaintag.wording import counted
 
 log = logging.getLogger(__name__)
 
-MOST_FOLDS = 20
+MAX_FOLDS = 20
 # Up to here a network's training takes time in proportion to its data. Above, it takes fewer epochs, so
 # that a fold costs nearly as much as all the data.
 _SMALL_CORPUS_TOKENS = 45_000
-_FEWEST_LEARNED = 5  # sentences, for a point of the curve
+_MIN_TRAIN_SENTENCES = 5  # for a point of the curve
 
 
 def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     """Cross-validate the model that `chaintag.train(source, **options)` would give."""
     config = _config(source, options)
-    if folds is not None and not 2 <= folds <= MOST_FOLDS:
-        raise ChaintagError(f"--folds is from 2 to {MOST_FOLDS}, not {folds}.")
+    if folds is not None and not 2 <= folds <= MAX_FOLDS:
+        raise ChaintagError(f"--folds is from 2 to {MAX_FOLDS}, not {folds}.")
     corpus = read_given(source, options=config.reading, base=config.kept_base)[0]["train"]
     check_labels({"train": corpus}, config.kept_base)
     usual_folds, shares = _effort(config, corpus)
     parts = Folds(corpus, folds or usual_folds, config.options.seed)
-    size = round(sum(len(fold.learned) for fold in parts.partings) / len(parts.partings))
-    samples = _teachable(corpus, [parts.sample(round(share * size)) for share in shares])
+    size = round(sum(len(fold.train) for fold in parts.splits) / len(parts.splits))
+    samples = _trainable(corpus, [parts.sample(round(share * size)) for share in shares])
 
     models = _Models(config, corpus)
-    opinions = models.opinions([*parts.partings, *samples])
-    of_folds, of_samples = opinions[: len(parts.partings)], opinions[len(parts.partings) :]
+    predictions = models.predictions([*parts.splits, *samples])
+    of_folds, of_samples = predictions[: len(parts.splits)], predictions[len(parts.splits) :]
     tagged = {number: tags for fold in of_folds for number, tags in fold.tags.items()}
-    beliefs = {change: belief for fold in of_folds for change, belief in fold.beliefs.items()}
+    gold_probabilities = {
+        change: gold_probability
+        for fold in of_folds
+        for change, gold_probability in fold.gold_probabilities.items()
+    }
 
     predicted = [tagged[number] for number in range(len(tagged))]
     scores = evaluate_predictions(*parts.paired(tagged))
     points, step = [], None
-    for sample, opinion in zip(samples, of_samples, strict=True):
-        points.append(curve.point(len(sample.learned), *parts.paired(opinion.tags)))
+    for sample, prediction in zip(samples, of_samples, strict=True):
+        points.append(curve.point(len(sample.train), *parts.paired(prediction.tags)))
     if of_samples:
         before = of_samples[-1].tags
         _, after = parts.paired({number: tagged[number] for number in before})
         step = curve.last_step(*parts.paired(before), after)
     return Findings(
         config.options.tagger,
-        len(parts.partings),
+        len(parts.splits),
         parts.by_document,
         scores,
         find_overlap(corpus, predicted, models.base.seen if models.base else None),
         [*points, curve.Point(size, scores.main, scores.interval)],
         step,
         curve.lacking_examples(scores, step),
-        rank_suspects(corpus, predicted, beliefs),
+        rank_suspects(corpus, predicted, gold_probabilities),
     )
 
 
@@ -95,13 +99,13 @@ def _effort(config: TrainingConfig, corpus: Corpus) -> tuple[int, tuple[float, .
     return 4 if corpus.token_count <= _SMALL_CORPUS_TOKENS else 3, (1 / 8, 1 / 2)
 
 
-def _teachable(corpus: Corpus, samples: list[Parting]) -> list[Parting]:
+def _trainable(corpus: Corpus, samples: list[Fold]) -> list[Fold]:
     """One of each size, with something to learn and something to score."""
-    by_size = {len(sample.learned): sample for sample in samples}
+    by_size = {len(sample.train): sample for sample in samples}
     return [
         sample
         for size, sample in by_size.items()
-        if size >= _FEWEST_LEARNED and all(answer_count(part_of(corpus, side)) for side in sample)
+        if size >= _MIN_TRAIN_SENTENCES and all(answer_count(part_of(corpus, side)) for side in sample)
     ]
 
 
@@ -113,25 +117,25 @@ class _Models:
         self._vectors = load_config_vectors(config)
         self.base = storage.load(config.options.init_from) if config.options.init_from else None
         self._unscored = kept_types(training_job(config, corpus, corpus, [], self.base))
-        self._doubts: dict[int, list[Relabelling]] = defaultdict(list)
+        self._candidates: dict[int, list[Relabelling]] = defaultdict(list)
         for change in disagreements(corpus):
-            self._doubts[change.sentence].append(change)
+            self._candidates[change.sentence].append(change)
 
-    def opinions(self, partings: list[Parting]) -> list[Opinion]:
-        opinions = []
-        total = sum(len(parting.learned) for parting in partings)
+    def predictions(self, splits: list[Fold]) -> list[HeldOutPredictions]:
+        predictions = []
+        total = sum(len(split.train) for split in splits)
         with progress_bar("Audit", total=total, bar_format=TIME_LEFT) as bar:
-            for number, parting in enumerate(partings, 1):
-                log.info(f"Model {number} of {len(partings)}: {counted(len(parting.learned), 'sentence')}.")
+            for number, split in enumerate(splits, 1):
+                log.info(f"Model {number} of {len(splits)}: {counted(len(split.train), 'sentence')}.")
                 with _without_notes():
-                    opinions.append(self._opinion(parting))
-                bar.update(len(parting.learned))
-        return opinions
+                    predictions.append(self._train_and_predict(split))
+                bar.update(len(split.train))
+        return predictions
 
-    def _opinion(self, parting: Parting) -> Opinion:
-        train, dev = hold_out(part_of(self._corpus, parting.learned), self._config.options.seed)
+    def _train_and_predict(self, split: Fold) -> HeldOutPredictions:
+        train, dev = hold_out(part_of(self._corpus, split.train), self._config.options.seed)
         model = fit(training_job(self._config, train, dev, self._vectors, self.base))
-        return ask(model, self._corpus, parting.asked, self._doubts, self._unscored)
+        return predict_held_out(model, self._corpus, split.test, self._candidates, self._unscored)
 
 
 @contextmanager

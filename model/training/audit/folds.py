@@ -1,4 +1,4 @@
-"""Which sentences each model of an audit learns from, and which it is asked about."""
+"""The cross-validation folds of an audit: each model's train and test sentences."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -19,11 +19,11 @@ MIN_SENTENCES = 20
 _MAX_DOCUMENT_SHARE = 0.5  # of a fold; with a larger one, the folds could not be of one size
 
 
-class Parting(NamedTuple):
+class Fold(NamedTuple):
     """Sentences by their numbers. No text is on both sides."""
 
-    learned: set[int]
-    asked: set[int]
+    train: set[int]
+    test: set[int]
 
 
 class Folds:
@@ -45,15 +45,15 @@ class Folds:
         )
         self._units: list[Unit] = shuffled(units if self.by_document else sentence_units(keys), seed)
         self._answers = [answers(sentence.tags, corpus.has_entities) for sentence in corpus.sentences]
-        self.partings = self._deal(count)
+        self.splits = self._deal(count)
 
-    def sample(self, size: int) -> Parting:
-        """About `size` sentences to learn from, and the others to ask about. Samples are nested."""
-        learned: set[int] = set()
+    def sample(self, size: int) -> Fold:
+        """About `size` sentences to train on, and the others to test on. Samples are nested."""
+        train: set[int] = set()
         for unit in self._units:
-            if len(learned) + len(unit) / 2 <= size:
-                learned.update(unit)
-        return Parting(learned, self._others(learned))
+            if len(train) + len(unit) / 2 <= size:
+                train.update(unit)
+        return Fold(train, self._others(train))
 
     def paired(self, predicted: Mapping[int, list[str]]) -> tuple[Corpus, list[list[str]]]:
         """The sentences that have predictions, and those. Copies form one document, so that an interval
@@ -62,7 +62,7 @@ class Folds:
         gold = Corpus([[self._corpus.sentences[n] for n in unit] for unit in units], self._corpus.scheme)
         return gold, [predicted[number] for unit in units for number in unit]
 
-    def _deal(self, count: int) -> list[Parting]:
+    def _deal(self, count: int) -> list[Fold]:
         """Each unit goes to the fold with the fewest answers, or if it has none, the fewest sentences."""
         folds: list[set[int]] = [set() for _ in range(count)]
         found = [0] * count
@@ -71,7 +71,7 @@ class Folds:
             fold = min(range(count), key=lambda each: (found[each] if held else 0, len(folds[each])))
             folds[fold].update(unit)
             found[fold] += held
-        return [Parting(self._others(asked), asked) for asked in folds if asked]
+        return [Fold(self._others(test), test) for test in folds if test]
 
     def _others(self, numbers: set[int]) -> set[int]:
         """The sentences that are neither these nor copies of them."""

@@ -62,24 +62,31 @@ class Suspect:
 
 
 def rank_suspects(
-    corpus: Corpus, predicted: list[list[str]], beliefs: Mapping[Relabelling, float]
+    corpus: Corpus, predicted: list[list[str]], gold_probabilities: Mapping[Relabelling, float]
 ) -> list[Suspect]:
     """The likeliest first. Of relabellings that share a token, only the likeliest is listed.
 
-    `beliefs` has, for each relabelling, the model's probability for the tags that the data has there.
+    `gold_probabilities` has, for each relabelling, the model's probability of the data's tags there.
     """
     sentences, words, total = corpus.sentences, WordVotes(corpus), answer_count(corpus)
-    phrases = PhraseVotes(corpus, (tuple(sentences[n].tokens[start:end]) for n, start, end, _ in beliefs))
-    sides = {change: _sides(corpus, change) for change in beliefs}
+    phrases = PhraseVotes(
+        corpus, (tuple(sentences[n].tokens[start:end]) for n, start, end, _ in gold_probabilities)
+    )
+    sides = {change: _sides(corpus, change) for change in gold_probabilities}
     of_model = (
-        each for each in beliefs if tuple(predicted[each.sentence][each.start : each.end]) == each.tags
+        each
+        for each in gold_probabilities
+        if tuple(predicted[each.sentence][each.start : each.end]) == each.tags
     )
     kinds = Counter(_kind(*sides[change]) for change in of_model)
     odds = {
         change: _log_odds(
-            belief, (kinds[_kind(*sides[change])] + 1) / (total + 1), phrases.on(change), words.on(change)
+            gold_probability,
+            (kinds[_kind(*sides[change])] + 1) / (total + 1),
+            phrases.on(change),
+            words.on(change),
         )
-        for change, belief in beliefs.items()
+        for change, gold_probability in gold_probabilities.items()
     }
     suspects: list[Suspect] = []
     taken: set[tuple[int, int]] = set()
@@ -113,8 +120,8 @@ def _kind(gold: list[Span], other: list[Span]) -> tuple[bool, bool, bool]:
     return bool(gold), bool(other), [span.label for span in gold] == [span.label for span in other]
 
 
-def _log_odds(belief: float, rate: float, phrase: Tally, words: list[tuple[Tally, Tally]]) -> float:
-    by_model = -_SURPRISAL * math.log(belief + _FLOOR) - _RARITY * math.log(rate)
+def _log_odds(gold_probability: float, rate: float, phrase: Tally, words: list[tuple[Tally, Tally]]) -> float:
+    by_model = -_SURPRISAL * math.log(gold_probability + _FLOOR) - _RARITY * math.log(rate)
     by_phrase = _weighed(phrase, _PHRASE) + _ANY_OTHER_PLACE * bool(phrase.changed)
     by_word = [_weighed(overall, _WORD) + _weighed(nearby, _WORD_IN_DOCUMENT) for overall, nearby in words]
     return _BIAS + by_model + by_phrase + fmean(by_word or [0])

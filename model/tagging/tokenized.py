@@ -37,7 +37,7 @@ class TokenizedSentence:
         return self.text[start - first : end - first]
 
 
-def place_sentences(
+def tokenize_sentences(
     text: str, tokenizer: TokenizerConfig, offset: int = 0, begin: int = 0
 ) -> list[TokenizedSentence]:
     """The sentences of `text` from `begin` on. The text stands `offset` characters into the input."""
@@ -64,7 +64,7 @@ class IncrementalTokenizer:
         The next call gets the rest of `text` and what follows it.
         """
         whole, start = self._before + text, offset - len(self._before)
-        sentences = place_sentences(whole, self._tokenizer, start, len(self._before))
+        sentences = tokenize_sentences(whole, self._tokenizer, start, len(self._before))
         if final:
             self._before = ""
             return sentences, len(text)

@@ -1,4 +1,4 @@
-"""What a model makes of sentences that it has not learned: its tags, and its belief in the data's."""
+"""Predictions on held-out sentences: the model's tags, and its probability of the gold tags."""
 
 from __future__ import annotations
 
@@ -20,24 +20,24 @@ if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
 
 
-class Opinion(NamedTuple):
+class HeldOutPredictions(NamedTuple):
     tags: dict[int, list[str]]  # by the number of the sentence
-    beliefs: dict[Relabelling, float]  # the probability of the tags that each would replace
+    gold_probabilities: dict[Relabelling, float]  # the probability of the tags that each would replace
 
 
-def ask(
+def predict_held_out(
     model: ChainModel,
     corpus: Corpus,
     numbers: set[int],
-    doubts: Mapping[int, list[Relabelling]],
+    candidates: Mapping[int, list[Relabelling]],
     unscored: Collection[str],
-) -> Opinion:
-    """The tags of these sentences, with beliefs for their `doubts` and for each place where the tags differ.
+) -> HeldOutPredictions:
+    """The tags of these sentences, with gold probabilities for their `candidates` and for each error.
 
     The model's entities of `unscored` types are dropped.
     """
     predicted: dict[int, list[str]] = {}
-    beliefs: dict[Relabelling, float] = {}
+    gold_probabilities: dict[Relabelling, float] = {}
     in_order = iter(sorted(numbers))
     for batch in window_batches(map(readable, each) for each in part_of(corpus, numbers).token_documents()):
         states, scores = model.states_and_scores(batch)
@@ -45,31 +45,31 @@ def ask(
         tags = split_like(
             (OUTSIDE if tag[2:] in unscored else tag for tag in flat), chain.from_iterable(batch)
         )
-        asked = list(islice(in_order, len(tags)))
-        predicted.update(zip(asked, tags, strict=True))
-        changes = [change for number in asked for change in doubts.get(number, ())]
-        gold = Corpus([[corpus.sentences[number] for number in asked]], corpus.scheme)
+        test = list(islice(in_order, len(tags)))
+        predicted.update(zip(test, tags, strict=True))
+        changes = [change for number in test for change in candidates.get(number, ())]
+        gold = Corpus([[corpus.sentences[number] for number in test]], corpus.scheme)
         for mistake in find_mistakes(gold, tags):
             start, end = mistake.extent
             changes.append(
-                Relabelling(asked[mistake.sentence], start, end, tuple(tags[mistake.sentence][start:end]))
+                Relabelling(test[mistake.sentence], start, end, tuple(tags[mistake.sentence][start:end]))
             )
-        row = {number: index for index, number in enumerate(asked)}
-        stretches = [(row[n], start, corpus.sentences[n].tags[start:end]) for n, start, end, _ in changes]
-        beliefs.update(zip(changes, _probabilities(model, scores, stretches).tolist(), strict=True))
-    return Opinion(predicted, beliefs)
+        row = {number: index for index, number in enumerate(test)}
+        segments = [(row[n], start, corpus.sentences[n].tags[start:end]) for n, start, end, _ in changes]
+        gold_probabilities.update(zip(changes, _probabilities(model, scores, segments).tolist(), strict=True))
+    return HeldOutPredictions(predicted, gold_probabilities)
 
 
 def _probabilities(
-    model: ChainModel, scores: ChainScores, stretches: list[tuple[int, int, list[str]]]
+    model: ChainModel, scores: ChainScores, segments: list[tuple[int, int, list[str]]]
 ) -> np.ndarray:
     """That from `start` on, a sentence has these tags, and that no entity goes on past them."""
-    if not stretches:
+    if not segments:
         return np.zeros(0)
     conditions: dict[tuple[str, bool], int] = {}  # (tag, whether the token has it), numbered
     starts, ends, ids = [], [], []
     bounds = scores.sentence_starts.tolist()
-    for sentence, start, tags in stretches:
+    for sentence, start, tags in segments:
         wanted, first = [(tag, True) for tag in tags], bounds[sentence] + start
         if model.info.has_entities and first + len(tags) < bounds[sentence + 1]:
             wanted.append((f"I-{tags[-1][2:]}", False))
