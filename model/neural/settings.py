@@ -97,7 +97,7 @@ class Platform:
     )
     precision: str = setting(
         "auto",
-        "the type of the CPU's matrix products in training (default: the faster one)",
+        "the type of the CPU's matrix products in training, and in a transformer (default: the fastest)",
         choices=("auto", "float32", "bfloat16"),
     )
     crf_ops: str = setting(

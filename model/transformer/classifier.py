@@ -57,7 +57,9 @@ class Classifier:
     @cached_property
     def _loaded(self) -> tuple[PassageReader, Any]:
         tokenizer, model = load_pretrained(self._name, "AutoModelForTokenClassification")
-        return PassageReader(tokenizer, model), model
+        reader = PassageReader(tokenizer, model)
+        reader.speed_up(model, "auto")
+        return reader, model
 
 
 def config_file(name: str) -> Path:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +18,16 @@ _FLOAT16_MAX = 6e4  # the largest value that float16 holds, about
 
 
 class Encoder:
-    def __init__(self, name: str | Path) -> None:
-        self._tokenizer, self._pretrained = load_pretrained(name)
-        config = self._pretrained.config
-        self._model = self._pretrained.get_encoder() if config.is_encoder_decoder else self._pretrained
-        self._reader = PassageReader(self._tokenizer, self._pretrained)
+    """`precision` is float32, bfloat16, int8, or auto for the fastest on this processor."""
+
+    def __init__(self, name: str | Path, precision: str = "float32") -> None:
+        self.name = path.absolute() if (path := Path(name).expanduser()).exists() else name
+        tokenizer, pretrained = load_pretrained(name)
+        config = pretrained.config
+        self._model = pretrained.get_encoder() if config.is_encoder_decoder else pretrained
+        self._reader = PassageReader(tokenizer, pretrained)
+        self.checksum = _checksum(self._model)
+        self.precision = self._reader.speed_up(self._model, precision)
         depth = config.num_hidden_layers
         self._layers = range(depth % 2, depth + 1, 2)
         self.shape = (len(self._layers), config.hidden_size)  # of one word's features
@@ -30,17 +35,7 @@ class Encoder:
 
     def enable_cache(self) -> None:
         """Keep features on disk from now on. Only for training: what a loaded model tags leaves no trace."""
-        self._cache = FeatureCache(self.checksum)
-
-    @cached_property
-    def checksum(self) -> str:
-        """Of values spread over each weight: it tells checkpoints apart, whatever they are called."""
-        digest = hashlib.sha256()
-        for name, weight in sorted(self._model.state_dict().items()):
-            if "pooler" not in name:  # unused, and random where a checkpoint has none
-                values = weight.flatten()
-                digest.update(values[:: len(values) // 4096 + 1].cpu().numpy().tobytes())
-        return digest.hexdigest()[:32]
+        self._cache = FeatureCache(f"{self.checksum}-{self.precision}")
 
     def features(self, documents: Sequence[Document]) -> np.ndarray:
         """`[words, layers, size]` in float16, for all words of the documents in order."""
@@ -54,7 +49,8 @@ class Encoder:
         return np.concatenate(found)  # type: ignore[arg-type]
 
     def save(self, folder: Path) -> None:
-        save_pretrained(self._tokenizer, self._pretrained, folder)
+        """The weights as they came, so that another processor can choose its own precision."""
+        save_pretrained(*load_pretrained(self.name), folder)
 
     def _computed(self, passages: Sequence[Passage]) -> Iterator[tuple[int, np.ndarray]]:
         import torch
@@ -67,6 +63,16 @@ class Encoder:
             for row, index in zip(layers, batch, strict=True):
                 counts = torch.tensor(passages[index].counts, device=row.device)
                 means = torch.segment_reduce(
-                    self._reader.subword_outputs(row, passages[index]), "mean", lengths=counts
+                    self._reader.subword_outputs(row, passages[index]).float(), "mean", lengths=counts
                 )
                 yield index, means.clamp(-_FLOAT16_MAX, _FLOAT16_MAX).half().cpu().numpy()
+
+
+def _checksum(model: Any) -> str:
+    """Of values spread over each weight: it tells checkpoints apart, whatever they are called."""
+    digest = hashlib.sha256()
+    for name, weight in sorted(model.state_dict().items()):
+        if "pooler" not in name:  # unused, and random where a checkpoint has none
+            values = weight.flatten()
+            digest.update(values[:: len(values) // 4096 + 1].cpu().numpy().tobytes())
+    return digest.hexdigest()[:32]

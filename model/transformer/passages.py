@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import random
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from chaintag.model.core.chain_model import Document
+from chaintag.model.transformer.precision import convert, fastest_precision
 
 if TYPE_CHECKING:
     import torch
@@ -35,6 +37,21 @@ class PassageReader:
         positions = getattr(model.config, "max_position_embeddings", MAX_SUBWORDS + 2)
         limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
         self._max_length = min(limit, MAX_SUBWORDS) - sum(is_special)
+
+    def speed_up(self, model: Any, precision: str) -> str:
+        """Convert the model to that precision, or with auto to the fastest, and return its name."""
+        import torch
+
+        def calibrate() -> None:
+            """The early entries of a vocabulary are its commonest. No user's text is involved."""
+            draw = random.Random(0)
+            subwords = draw.choices(range(min(len(self._tokenizer), 5000)), k=min(self._max_length, 256))
+            with torch.no_grad():
+                model(**next(self.batches([Passage(subwords, [1] * len(subwords))]))[1])
+
+        precision = fastest_precision(model) if precision == "auto" else precision
+        convert(model, precision, calibrate)
+        return precision
 
     def passages(self, document: Document) -> list[Passage]:
         """The document in passages of like size, split between sentences where one fits."""

@@ -73,6 +73,30 @@ def test_features_are_computed_once_for_each_encoder_and_only_when_cached(folder
     np.testing.assert_array_equal(again.features(documents(5)), expected)
 
 
+@pytest.mark.parametrize(("precision", "cosine"), [("bfloat16", 0.998), ("int8", 0.995)])
+def test_a_lower_precision_stays_close_and_keeps_to_itself(folder, cache, tmp_path, precision, cosine):
+    exact, rounded = Encoder(folder), Encoder(folder, precision)
+    exact.enable_cache()
+    rounded.enable_cache()
+    expected, found = (each.features(documents(20)).astype(float)[:, -1] for each in (exact, rounded))
+    norms = np.linalg.norm(expected, axis=1) * np.linalg.norm(found, axis=1)
+    assert cosine < ((expected * found).sum(1) / norms).mean() < 1 - 1e-6
+    rounded.save(tmp_path / "copy")
+    assert Encoder(tmp_path / "copy").checksum == exact.checksum
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [(["avx2", "avx512_bf16"], "bfloat16"), (["amx_bf16"], "bfloat16"), (["avx2"], "int8"), ([], "float32")],
+)
+def test_the_processor_chooses_the_precision(folder, monkeypatch, flags, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(flags, True))
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert Encoder(folder, "auto").precision == "float32"  # too narrow to gain
+    monkeypatch.setattr("chaintag.model.transformer.precision._NARROWEST", 1)
+    assert Encoder(folder, "auto").precision == expected
+
+
 def test_the_cache_stays_within_its_limit(folder, cache, monkeypatch):
     monkeypatch.setenv("CHAINTAG_FEATURE_CACHE_GB", "0.00002")
     encoder = Encoder(folder)

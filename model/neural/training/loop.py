@@ -61,6 +61,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
         warm_start(network, spec, job.init_from, job.keeps_labels)
 
     settings = job.settings | asdict(spec.architecture) | asdict(recipe)
+    settings["transformer_precision"] = plan.encoder and plan.encoder.precision
     info = ModelInfo(job.tagger, [], job.train.has_entities, settings | {"precision": placement.dtype.name})
     tagger = GraphModel(graph, info) if plan.encoder is None else EncoderModel(graph, info, plan.encoder)
     info.labels = list(dict.fromkeys(tagger.state_tags))

@@ -51,7 +51,9 @@ def plan_network(job: TrainingJob) -> NetworkPlan:
     recase, encoder, features, statistics = recipe.recase, None, None, None
     if architecture.transformer:  # it reads each text only once, so the recased ones are fixed
         gold, recase = with_recased_copies(gold, recase), 0.0
-        encoder = old.encoder if isinstance(old, EncoderModel) else Encoder(architecture.transformer)
+        name = old.encoder.name if isinstance(old, EncoderModel) else architecture.transformer
+        encoder = Encoder(name, job.settings["precision"])
+        log.info(f"The transformer runs in {encoder.precision}.")
         encoder.enable_cache()
         features = FeatureFile(
             encoder, [*gold.token_documents(), *pseudo_labelled.token_documents()], "train"
