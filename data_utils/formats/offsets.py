@@ -1,7 +1,6 @@
 """What the offsets of a file count: the convention that fits its quoted texts, or the edges of its words."""
 
 import re
-import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from enum import IntEnum
@@ -10,12 +9,10 @@ from itertools import product
 from typing import NamedTuple
 
 from chaintag.data_utils.formats.annotated_text import AnnotatedText, Mark, Offsets
+from chaintag.data_utils.text.word_edges import TAKES_PREFIXES, TAKES_SUFFIXES, UNSPACED, is_in_word
 
 _ASTRAL = "[\U00010000-\U0010ffff]"
 _LINE_ENDS = {"crlf-as-one": "\r\n", "lf-as-two": "(?<!\r)\n"}
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_TAKES_PREFIXES = re.compile("[\u0590-\u06ff]")  # Hebrew and Arabic join "and" or "in" to a name
-_TAKES_SUFFIXES = re.compile("[\uac00-\ud7af]")  # and Korean its particles
 _ENOUGH_WEAK_SIGNS = 8
 _DESCRIPTIONS = {
     "utf-16": "count UTF-16 units",
@@ -157,21 +154,17 @@ def _fit(item: AnnotatedText, mark: Mark, start: int, end: int, token_edges: Tok
     padding = Fit.WEAK if covered[0].isspace() or covered[-1].isspace() else Fit.EDGES
     return min(
         padding,
-        _edge(item, start, _TAKES_PREFIXES, token_edges),
-        _edge(item, end, _TAKES_SUFFIXES, token_edges),
+        _edge(item, start, TAKES_PREFIXES, token_edges),
+        _edge(item, end, TAKES_SUFFIXES, token_edges),
     )
 
 
 def _edge(item: AnnotatedText, offset: int, joins_here: re.Pattern[str], token_edges: TokenEdges) -> Fit:
     pair = item.text[offset - 1 : offset + 1] if offset else ""
-    if len(pair) < 2 or not (_is_in_word(pair[0]) and _is_in_word(pair[1])) or joins_here.search(pair):
+    if len(pair) < 2 or not (is_in_word(pair[0]) and is_in_word(pair[1])) or joins_here.search(pair):
         return Fit.EDGES
-    if _UNSPACED.search(pair):
+    if UNSPACED.search(pair):
         return Fit.EDGES if offset in token_edges(item) else Fit.WEAK
     # As in 10mg and #NewYork.
     is_seam = pair[0].isdigit() != pair[1].isdigit() or (pair[0].islower() and pair[1].isupper())
     return Fit.WEAK if is_seam else Fit.NONE
-
-
-def _is_in_word(character: str) -> bool:
-    return character.isalnum() or (character > "\x7f" and unicodedata.category(character)[0] == "M")
