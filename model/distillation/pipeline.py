@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagError
+from chaintag.model.distillation import workload
 from chaintag.model.distillation.config import PipelineConfig, parse_options
 from chaintag.model.distillation.plain_text import read_plain_text
 from chaintag.model.distillation.student_data import with_pseudo_labels, with_teacher
@@ -21,6 +22,7 @@ from chaintag.model.training.data import TrainingData, read_labelled, with_resou
 from chaintag.model.training.output import shown
 from chaintag.model.training.run import Run, train
 from chaintag.model.training.splits import content_digest
+from chaintag.progress import Progress, reporting_progress
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
@@ -29,12 +31,13 @@ log = logging.getLogger(__name__)
 
 
 def train_and_save(keywords: Mapping[str, Any]) -> tuple[ChainModel, TrainingConfig]:
-    config = parse_options(keywords)
-    run = Run(*config.model)
-    return _distil(config, run) if config.distillation.unlabelled else train(run), run.config
+    with reporting_progress() as progress:
+        config = parse_options(keywords)
+        run = Run(*config.model)
+        return _distil(config, run, progress) if config.distillation.unlabelled else train(run), run.config
 
 
-def _distil(config: PipelineConfig, student: Run) -> ChainModel:
+def _distil(config: PipelineConfig, student: Run, progress: Progress) -> ChainModel:
     """All is read and checked, with both folders locked, before the first stage."""
     options, given = config.distillation, config.model.given
     first = Run(*config.teacher) if config.teacher else None
@@ -53,17 +56,20 @@ def _distil(config: PipelineConfig, student: Run) -> ChainModel:
             labelled = with_resources(labelled, first.config, same_vectors)
             data = data.with_provenance(transformer=labelled.provenance["transformer"])
 
+        progress.expect(workload.stages(config, data.splits, text.provenance["tokens"]), workload.SPEEDS)
         with student.resumable(data, starts_slowly=True):
-            if first is not None:  # 1. Train the teacher.
+            if first is not None:
+                progress.next_stage()
                 teacher = _train_teacher(first, labelled, student)
                 data = with_teacher(data, teacher, config)
             assert teacher is not None
-            data = with_pseudo_labels(data, teacher, text.windows, config)  # 2. Pseudo-label.
+            progress.next_stage()
+            data = with_pseudo_labels(data, teacher, text.windows, config)
             del teacher  # its weights may fill a gigabyte, which the student can use
-            student.depend_on(
-                "the pseudo-labels", content_digest(data.pseudo_labelled or data.splits["train"])
-            )
-            return student.finish(data)  # 3. Train the student.
+            pseudo_labelled = data.pseudo_labelled or data.splits["train"]
+            student.depend_on("the pseudo-labels", content_digest(pseudo_labelled))
+            progress.next_stage()
+            return student.finish(data)
 
 
 def _train_teacher(run: Run, data: TrainingData, student: Run) -> Teacher:
@@ -78,7 +84,6 @@ def _train_teacher(run: Run, data: TrainingData, student: Run) -> Teacher:
     elif student.has_depended_on("the teacher"):
         raise resuming.cannot_resume(student.folder, f"its teacher is no longer in {shown(folder.path)}/")
     else:
-        log.info(f"Training the teacher, for {shown(folder.path)}/.")
         try:
             if not (is_resumed and resuming.has_begun(run.record, folder)):
                 run.begin()

@@ -8,13 +8,11 @@ from __future__ import annotations
 import json
 import logging
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from chaintag.data_utils.corpus import PLAIN, Corpus, Sentence
 from chaintag.data_utils.writing import document_text
@@ -26,7 +24,6 @@ from chaintag.progress import TIME_LEFT, progress_bar
 log = logging.getLogger(__name__)
 
 STEP_TOKENS = 4096  # what Ctrl-C can lose: seconds of a transformer's work on a CPU
-_NOTE_SECONDS = 60  # between two lines of progress in a log, which has no bar
 
 
 def pseudo_label(teacher: Teacher, text: Sequence[TextWindow], path: Path | None, what: str) -> Corpus:
@@ -104,16 +101,7 @@ def _steps(
         log.info(f"The pseudo-labels for {what} are all there.")
         return
     log.info(f"The teacher, {teacher.name}, tags {total - done:,}{' more' * bool(done)} tokens of {what}.")
-    with progress_bar("Tagging", total=total, initial=done, bar_format=TIME_LEFT, smoothing=0.05) as bar:
-        batches = window_batches((window.sentences for window in text[start:]), STEP_TOKENS)
-        for number, batch in enumerate(batches):
+    with progress_bar("Tagging", "encoding", total=total, initial=done, bar_format=TIME_LEFT) as bar:
+        for batch in window_batches((window.sentences for window in text[start:]), STEP_TOKENS):
             yield (step := text[start : (start := start + len(batch))])
-            done += (tokens := sum(len(window.offsets) for window in step))
-            bar.update(tokens)
-            if number == 0:  # it loaded the teacher, so its time says little about the others'
-                before, started = done, time.monotonic()
-                note_at = started + _NOTE_SECONDS / 4
-            elif bar.disable and (now := time.monotonic()) >= note_at and done < total:
-                left = tqdm.format_interval((total - done) * (now - started) / (done - before))
-                log.info(f"Tagged {done / total:.0%}, {left} left")
-                note_at = now + _NOTE_SECONDS
+            bar.update(sum(len(window.offsets) for window in step))

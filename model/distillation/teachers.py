@@ -94,14 +94,14 @@ class FunctionTeacher:
         return [tags for window in windows for tags in entity_tags(window, self._entities(window.text))]
 
     def _entities(self, text: str) -> list[Entity]:
-        found = self._function(text)
+        found: Any = self._function(text)
         entities: list[Entity] = []
         for entity in found if isinstance(found, Iterable) and not isinstance(found, str) else [found]:
             match entity:
-                case (Integral() as start, Integral() as end, str(label)) if 0 <= int(start) < int(
-                    end
-                ) <= len(text) and label.strip() not in ("", UNLABELLED):
-                    entities.append((int(start), int(end), label))
+                case (Integral(), Integral(), str(label)) if 0 <= entity[0] < entity[1] <= len(
+                    text
+                ) and label.strip() not in ("", UNLABELLED):
+                    entities.append((int(entity[0]), int(entity[1]), label))
                 case _:
                     raise ChaintagError(
                         f"The teacher {self.name} gave {entity!r:.60} for {len(text):,} characters. "

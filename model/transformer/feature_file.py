@@ -10,7 +10,7 @@ from chaintag.download import cache_folder
 from chaintag.model.core.chain_model import Document
 from chaintag.model.core.windows import window_batches
 from chaintag.model.transformer.encoder import Encoder
-from chaintag.progress import progress_bar
+from chaintag.progress import TIME_LEFT, progress_bar
 
 WORDS_AT_ONCE = 2048
 _SAMPLED_WORDS = 30_000  # for the mean and the deviation
@@ -60,7 +60,7 @@ def fill_cache(encoder: Encoder, documents: Sequence[Document], name: str) -> No
 
 def _in_batches(encoder: Encoder, documents: Sequence[Document], name: str) -> Iterator[np.ndarray]:
     words = sum(len(sentence) for document in documents for sentence in document)
-    with progress_bar(f"Encoding {name}", total=words, unit=" words") as bar:
+    with progress_bar(f"Encoding {name}", "encoding", total=words, bar_format=TIME_LEFT) as bar:
         for batch in window_batches(documents, WORDS_AT_ONCE):
             yield (features := encoder.features(batch))
             bar.update(len(features))

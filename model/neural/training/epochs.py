@@ -20,7 +20,7 @@ from chaintag.model.core.job import TrainingJob
 from chaintag.model.evaluation.evidence import can_choose_on
 from chaintag.model.neural.settings import Recipe
 from chaintag.model.neural.training.trainer import Trainer
-from chaintag.progress import TIME_LEFT, progress_bar
+from chaintag.progress import TIME_LEFT, progress_bar, time_left
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,9 @@ class EpochCallback(keras.callbacks.Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         assert self._recipe.epochs is not None
         total, done = self._recipe.epochs * self._steps, len(self.history) * self._steps
-        self._bar = progress_bar("Epoch", total=total, initial=done, bar_format=TIME_LEFT, smoothing=0.02)
+        corpora = filter(None, (self._job.train, self._job.pseudo_labelled))
+        each = sum(corpus.token_count for corpus in corpora) / self._steps
+        self._bar = progress_bar("Epoch", "training", each, total=total, initial=done, bar_format=TIME_LEFT)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         assert self._bar is not None
@@ -144,7 +146,7 @@ class EpochCallback(keras.callbacks.Callback):
             f"{' (best)' if self._trusts_dev and self.best_epoch == epoch else ''}, {row['seconds']:.1f} s"
         )
         if self._has_traced and not self.is_finished:
-            line += f", up to {tqdm.format_interval((epochs - epoch) * row['seconds'])} left"
+            line += f", {time_left((epochs - epoch) * row['seconds'])}"
         with tqdm.external_write_mode():
             log.info("%s", line)
         if self._board is not None:
