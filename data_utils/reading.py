@@ -14,6 +14,7 @@ from chaintag.data_utils.formats.annotations import require_few_faults, tag_text
 from chaintag.data_utils.formats.catalogue import read_file
 from chaintag.data_utils.formats.containers import Unpacker
 from chaintag.data_utils.formats.raw import RawCorpus
+from chaintag.data_utils.model_labels import model_labelled
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.sources import PathName, display_name, fingerprint, list_corpus
 from chaintag.data_utils.tokens import TokenizerConfig
@@ -78,6 +79,8 @@ def read_with_parts(
         names = _listed([Path(part.file).name for part in parts], 5)
         corpus.notes.insert(0, f"{len(parts):,} files as one corpus: {names}")
     corpus.notes += omissions
+    if labelled_by := model_labelled(corpus):
+        corpus.notes.append(labelled_by)
     if options.tagset:
         from chaintag.data_utils.tagsets import to_universal
 
