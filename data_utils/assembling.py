@@ -70,7 +70,8 @@ def assemble(parts: list[RawCorpus], scheme: str) -> Corpus:
             if scheme != PLAIN and not stays.issuperset(tags):
                 tags = list(map(to_iob2, [OUTSIDE, *tags], tags))
             lines = part.lines[start:end] if file else ()
-            documents[-1].append(Sentence(part.tokens[start:end], tags, file, lines, part.records.get(start)))
+            origin = part.records.get(start), part.record_numbers.get(start, 0), part.dropped.get(start, 0)
+            documents[-1].append(Sentence(part.tokens[start:end], tags, file, lines, *origin))
     return Corpus(documents, scheme, gather_notes(parts))
 
 

@@ -42,6 +42,8 @@ class Sentence:
     file: str = field(default="", compare=False, repr=False)  # "" for sentences given in Python
     lines: Sequence[int] = field(default=(), compare=False, repr=False)  # of each token, or of its record
     record: SourceRecord | None = field(default=None, compare=False, repr=False)
+    record_number: int = field(default=0, compare=False, repr=False)  # from 1, where records share a line
+    dropped: int = field(default=0, compare=False, repr=False)  # the file's entities that tags cannot hold
 
     def line(self, token: int = 0) -> int | None:
         """The line in `file`, from 1, of a token or of the record that holds it."""

@@ -44,6 +44,7 @@ class AnnotatedText:
     counts: str | None = None  # the convention of its offsets, as in --offsets, where the format settles it
     is_joined: bool = False  # the file has tokens only, and the text was made of them
     is_partial: bool = False  # nothing is known of the tokens outside its spans
+    dropped: Sequence[int] = ()  # where each entity starts that the reader could not make a mark of
 
 
 def locate(words: Iterable[str], text: str) -> Offsets | None:

@@ -162,10 +162,16 @@ class _Tagging:
             part = slice(bisect_right(tokens, start, key=lambda token: token[1]), bisect_left(starts, end))
             tags[part] = [UNLABELLED if tag == OUTSIDE else tag for tag in tags[part]]
         raw.start_document()
+        lost = sorted([*item.dropped, *(span.start for span in overlapping)])
         for first, after in _sentence_bounds(starts, tags, sentence_starts):
             its_starts = array("I", starts[first:after])
             tokenized_by = None if keeps_words else self.tokenizer
             raw.records[len(raw.lines)] = SourceRecord(item.fields, text, its_starts, tokenized_by)
+            if item.place.record:
+                raw.record_numbers[len(raw.lines)] = item.place.record
+            if count := bisect_left(lost, starts[after]) if after < len(starts) else len(lost):
+                raw.dropped[len(raw.lines)] = count
+                del lost[:count]
             raw.end_sentence(_lines(item, its_starts))
         raw.tokens += [intern(text[start:end]) for start, end in tokens]
         raw.tags += map(intern, tags)

@@ -30,6 +30,8 @@ class RawCorpus:
     document_starts: set[int] = field(default_factory=set)  # token positions; empty without marks
     texts: list[AnnotatedText] = field(default_factory=list)  # `annotations.tag_texts` makes tokens of these
     records: dict[int, SourceRecord] = field(default_factory=dict)  # by the position where a sentence starts
+    record_numbers: dict[int, int] = field(default_factory=dict)  # likewise, for `Sentence.record_number`
+    dropped: dict[int, int] = field(default_factory=dict)  # likewise, for `Sentence.dropped`
     notes: list[str] = field(default_factory=list)
     tallies: dict[tuple[str, str], Tally] = field(default_factory=dict)  # by a noun, and what became of it
     faults: list[FileError] = field(default_factory=list)  # of texts that are left out, if they are few

@@ -61,6 +61,8 @@ def read_records(records: Iterable[tuple[Place, Record]], file: str, options: Re
             text = record.get(layout[0] if isinstance(record[layout[0]], str) else "text")
             fields = text_records.own_fields(record, "text", "document", *layout)
             raw.records[len(raw.lines)] = SourceRecord(fields, text if isinstance(text, str) else None)
+        if place.record:
+            raw.record_numbers[len(raw.lines)] = place.record
         try:
             words, names = list(map(intern, tokens)), list(map(intern, tags))
         except TypeError:  # numbers

@@ -44,17 +44,19 @@ def _read_brat(file: DataFile, options: ReadOptions) -> RawCorpus:
     # brat counts a byte order mark, unless an editor added it afterwards.
     if file.has_byte_order_mark and any(text[edges[0] - 1 : edges[1] - 1] == q for _, edges, q, _ in bound):
         text = "\ufeff" + text
-    marks = []
+    marks, dropped = [], []
     for label, edges, quote, origin in bound:
         # It also breaks a span at each line end, which leaves only white space between the fragments.
         if not any(text[end:start].strip() for end, start in list(pairwise(edges))[1::2]):
             marks.append(Mark(edges[0], edges[-1], label, quote, origin=origin))
             continue
         marks += [Mark(a, b, UNLABELLED, origin=origin) for a, b in list(pairwise(edges))[::2]]
+        dropped.append(edges[0])
         raw.tally("discontinuous span", "read as not labelled", Place(1), example=f"{label} {excerpt(quote)}")
     starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
     lines = [(start, number) for number, start in enumerate(starts, 1)]
-    raw.texts.append(AnnotatedText(text, marks, Place(1), {"id": PurePath(file.name).stem}, lines))
+    fields = {"id": PurePath(file.name).stem}
+    raw.texts.append(AnnotatedText(text, marks, Place(1), fields, lines, dropped=dropped))
     raw.tally("text", "with no span in its .ann read as free of entities", Place(1), not marks)
     return raw
 

@@ -19,8 +19,9 @@ from chaintag.data_utils.trainable import require_trainable
 from chaintag.errors import ChaintagError
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.evaluation.evidence import answer_count, can_choose_on, enough_answers
-from chaintag.model.training.holding_out import hold_out, hold_out_by_place
+from chaintag.model.training.holding_out import dev_numbers, part_of, parted
 from chaintag.model.training.output import shown
+from chaintag.model.training.released_splits import format_1_dev, format_2_dev
 from chaintag.wording import counted
 
 log = logging.getLogger(__name__)
@@ -47,9 +48,11 @@ def read_splits(
     check_labels(corpora, base)
     if "dev" not in corpora:
         count = len(corpora["train"].sentences)
-        corpora["train"], corpora["dev"] = hold_out(corpora["train"], seed)
-        records["dev"] = records["train"] | {"held_out_with_seed": seed, "copies_kept_together": True}
-        held = len(corpora["dev"].sentences)
+        numbers = dev_numbers(corpora["train"], seed)
+        corpora["train"], corpora["dev"] = parted(corpora["train"], numbers)
+        held_out = {"of": count, "ranges": _ranges(numbers)}
+        records["dev"] = records["train"] | {"held_out_with_seed": seed, "held_out": held_out}
+        held = len(numbers)
         log.info(
             f"No --dev given: held out {counted(held, 'sentence')} of train as dev "
             f"({held / count:.0%}, seed {seed}), which leaves {count - held:,}."
@@ -124,10 +127,22 @@ def recorded_split(info: ModelInfo, split: str | None = None) -> tuple[Corpus, s
     )
     if seed is None:
         return corpus, what
-    _, dev = (hold_out if record.get("copies_kept_together") else hold_out_by_place)(corpus, seed)
-    if len(dev.sentences) != info.scores.get(split, {}).get("sentences", len(dev.sentences)):
+    if held_out := record.get("held_out"):
+        numbers = {number for start, end in held_out["ranges"] for number in range(start, end)}
+        is_same = held_out["of"] == len(corpus.sentences)
+    else:
+        numbers = (format_2_dev if record.get("copies_kept_together") else format_1_dev)(corpus, seed)
+        is_same = len(numbers) == info.scores.get(split, {}).get("sentences", len(numbers))
+    if not is_same:
         raise ChaintagError(f"Cannot score {what}: this version reads it otherwise. Give --test FILE.")
-    return dev, what
+    return part_of(corpus, numbers), what
+
+
+def _ranges(numbers: set[int]) -> list[list[int]]:
+    """Each unbroken run as its start and its end, which is excluded."""
+    starts = sorted(number for number in numbers if number - 1 not in numbers)
+    ends = sorted(number + 1 for number in numbers if number + 1 not in numbers)
+    return [[start, end] for start, end in zip(starts, ends, strict=True)]
 
 
 def _sources(given: dict[str, Any], dataset: str | None) -> dict[str, Any]:

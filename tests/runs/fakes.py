@@ -1,8 +1,10 @@
 """A stand-in for the neural family that trains in no time, and small corpora to train it on."""
 
 import json
+import random
 from dataclasses import replace
 
+from chaintag.data_utils.corpus import Sentence
 from chaintag.model.classical import family as classical
 from chaintag.model.core.job import TrainingInterrupted
 
@@ -14,6 +16,20 @@ def sentences(count, place_label="LOC"):
     return [
         ([NAMES[n % 5], "saw", PLACES[n % 4], f"w{n}"], ["B-PER", "O", f"B-{place_label}", "O"])
         for n in range(count)
+    ]
+
+
+def stories(seed, count=40):
+    """Documents of 8 to 20 sentences. Each has two names of its own, which only remembering can find."""
+    generator = random.Random(seed)
+    return [
+        [
+            Sentence(
+                [f"n{story}x{at % 2}", *(f"w{generator.randrange(40)}" for _ in "ab")], ["B-PER", "O", "O"]
+            )
+            for at in range(generator.randint(8, 20))
+        ]
+        for story in range(count)
     ]
 
 

@@ -94,7 +94,7 @@ def test_folds_ask_about_each_sentence_once_and_keep_documents_whole(seed):
     corpus = Corpus(documents + documents[:9], "iob2")
     folds = Folds(corpus, 4, seed)
     assert sorted(n for fold in folds.splits for n in fold.test) == list(range(len(corpus.sentences)))
-    for split in [*folds.splits, folds.sample(60)]:
+    for split in [*folds.splits, *folds.samples(0.5)]:
         train, test = ({corpus.sentences[n].tokens[0] for n in side} for side in split)
         assert len(train) > 5 and len(test) > 5 and not train & test
 

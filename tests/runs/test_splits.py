@@ -12,9 +12,10 @@ from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.model.evaluation.overlap import overlap_note, stored_scores
 from chaintag.model.saving import storage
 from chaintag.model.tagging.annotation import best_tags
-from chaintag.model.training.holding_out import hold_out, hold_out_by_place
+from chaintag.model.training.holding_out import hold_out, part_of
+from chaintag.model.training.released_splits import format_1_dev, format_2_dev
 from chaintag.model.training.splits import recorded_split
-from tests.runs.fakes import sentences, write_corpus
+from tests.runs.fakes import sentences, stories, write_corpus
 
 TRAIN = "train --tagger baseline --train train.txt"
 
@@ -35,7 +36,7 @@ def test_holding_out_parts_the_corpus_and_never_joins_documents(sizes, seed):
     corpus = corpus_of(sizes)
     train, dev = hold_out(corpus, seed)
     assert sorted(places(train) + places(dev)) == places(corpus)
-    assert max(1, 0.075 * sum(sizes) - 1) <= len(dev.sentences) <= 0.125 * sum(sizes) + 1
+    assert max(1, 0.075 * sum(sizes) - 1) <= len(dev.sentences) <= 0.25 * sum(sizes) + 1
     assert all(len({s.tokens[0] for s in document}) == 1 for document in train.documents + dev.documents)
     assert hold_out(corpus, seed) == (train, dev)
 
@@ -44,6 +45,25 @@ def test_dev_takes_whole_documents_where_there_are_enough():
     train, dev = hold_out(corpus_of([5] * 40), seed=1)
     assert [len(document) for document in dev.documents] == [5] * 4 and len(train.documents) == 36
     assert places(dev) != places(hold_out(corpus_of([5] * 40), seed=2)[1])
+
+
+@pytest.mark.parametrize("count", [5, 12])
+def test_a_few_documents_stay_whole_too(count):
+    assert [len(document) for document in hold_out(corpus_of([40] * count), 1)[1].documents] == [40]
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("marks", ["none", "one", "paragraphs"])
+def test_without_marks_the_names_of_a_story_stay_on_one_side(seed, marks):
+    story = stories(seed)
+    documents = {
+        "none": [[each] for own in story for each in own],
+        "one": [[each for own in story for each in own]],
+        "paragraphs": [own[at : at + 2] for own in story for at in range(0, len(own), 2)],
+    }
+    train, dev = hold_out(Corpus(documents[marks], "iob2"), seed)
+    known = {sentence.tokens[0] for sentence in train.sentences}
+    assert len(dev.sentences) >= 50 and not known & {sentence.tokens[0] for sentence in dev.sentences}
 
 
 def test_the_held_out_dev_is_kept_from_training_and_found_again(cli, fake, workspace, monkeypatch):
@@ -125,21 +145,34 @@ def test_copies_of_documents_and_sentences_stay_on_one_side(seed, length):
     )
 
 
-@pytest.mark.parametrize(("entities", "least", "most"), [(100, 10, 14), (300, 50, 64), (900, 90, 114)])
+@pytest.mark.parametrize(("entities", "least", "most"), [(100, 8, 27), (300, 50, 77), (900, 76, 155)])
 def test_dev_has_its_share_of_rare_entities_and_grows_to_be_of_use(entities, least, most):
     tags = ["B-RARE"] + ["B-X"] * entities + ["O"] * (1500 - entities)
     corpus = Corpus([[Sentence([f"w{n}"], [tag])] for n, tag in enumerate(tags)], "iob2")
     for seed in range(12):
         held = [sentence.tags[0] for sentence in hold_out(corpus, seed)[1].sentences]
-        assert least <= held.count("B-X") <= most and "B-RARE" not in held and len(held) <= 320
+        assert least <= held.count("B-X") <= most and "B-RARE" not in held and len(held) <= 375
 
 
 def test_the_dev_of_a_released_model_is_rebuilt_as_it_was_held_out(cli, refused, workspace):
-    """The sentences are those that the first release held out."""
-    assert places(hold_out_by_place(corpus_of([7, 13, 10]), 3)[1]) == [(0, 6), (2, 1), (2, 5)]
+    """The sentences are those that the releases held out."""
+    few, many = corpus_of([7, 13, 10]), corpus_of([1, 2] * 12)
+    assert places(part_of(few, format_1_dev(few, 3))) == [(0, 6), (2, 1), (2, 5)]
+    assert places(part_of(many, format_2_dev(many, 3))) == [(5, 0), (5, 1), (6, 0), (21, 0), (21, 1)]
     write_corpus(workspace / "train.txt", sentences(20) * 2)
     cli(TRAIN)
     info = chaintag.load("saved").info
+    info.data["dev"]["held_out"]["of"] += 1
+    with pytest.raises(chaintag.ChaintagError, match="reads it otherwise"):
+        recorded_split(info)
+    del info.data["dev"]["held_out"]
+    info.data["dev"]["copies_kept_together"] = True
+    assert [sentence.tokens[-1] for sentence in recorded_split(info)[0].sentences] == [
+        "w9",
+        "w13",
+        "w9",
+        "w13",
+    ]
     del info.data["dev"]["copies_kept_together"]
     assert [sentence.tokens[-1] for sentence in recorded_split(info)[0].sentences] == [
         "w9",

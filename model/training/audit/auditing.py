@@ -15,6 +15,7 @@ from chaintag.model.core.setting_checks import flag, settings_of
 from chaintag.model.evaluation.analysis import evaluate_predictions
 from chaintag.model.evaluation.evidence import answer_count
 from chaintag.model.evaluation.overlap import find_overlap
+from chaintag.model.evaluation.units import Units
 from chaintag.model.saving import storage
 from chaintag.model.training.audit import NOT_FOR_AUDITS, curve
 from chaintag.model.training.audit.findings import Findings
@@ -51,7 +52,7 @@ def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     usual_folds, shares = _effort(config, corpus)
     parts = Folds(corpus, folds or usual_folds, config.options.seed)
     size = round(sum(len(fold.train) for fold in parts.splits) / len(parts.splits))
-    samples = _trainable(corpus, [parts.sample(round(share * size)) for share in shares])
+    samples = _trainable(corpus, [parts.samples(share)[0] for share in shares])
 
     models = _Models(config, corpus)
     predictions = models.predictions([*parts.splits, *samples])
@@ -64,14 +65,19 @@ def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     }
 
     predicted = [tagged[number] for number in range(len(tagged))]
-    scores = evaluate_predictions(*parts.paired(tagged))
+    runs = Units(corpus).runs(1)  # copies are no further evidence
+    scores = evaluate_predictions(
+        Corpus([[corpus.sentences[n] for n in run] for run in runs], corpus.scheme),
+        [predicted[n] for run in runs for n in run],
+    )
     points, step = [], None
     for sample, prediction in zip(samples, of_samples, strict=True):
-        points.append(curve.point(len(sample.train), *parts.paired(prediction.tags)))
+        points.append(
+            curve.point(len(sample.train), part_of(corpus, sample.test), list(prediction.tags.values()))
+        )
     if of_samples:
         before = of_samples[-1].tags
-        _, after = parts.paired({number: tagged[number] for number in before})
-        step = curve.last_step(*parts.paired(before), after)
+        step = curve.last_step(part_of(corpus, before), list(before.values()), [tagged[n] for n in before])
     return Findings(
         config.options.tagger,
         len(parts.splits),

@@ -36,7 +36,7 @@ class Findings:
     def method(self) -> str:
         return (
             f"The {self.tagger} tagger, in {self.folds} folds over "
-            f"{'documents' if self.by_document else 'sentences'}. Each model had about "
+            f"{'documents' if self.by_document else 'runs of sentences'}. Each model had about "
             f"{self.curve[-1].sentences:,} of the {self.scores.sentences:,} sentences, so one that has them "
             "all should do a little better."
         )

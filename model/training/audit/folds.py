@@ -1,22 +1,17 @@
 """The cross-validation folds of an audit: each model's train and test sentences."""
 
-from collections.abc import Mapping
+import math
+from itertools import chain
 from typing import NamedTuple
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
-from chaintag.model.core.seen import sentence_key
-from chaintag.model.evaluation.evidence import answers
-from chaintag.model.training.holding_out import (
-    ENOUGH_DOCUMENTS,
-    Unit,
-    document_units,
-    sentence_units,
-    shuffled,
-)
+from chaintag.model.evaluation.units import LONG_RUN, Units, numbered
+from chaintag.model.training.holding_out import shuffled
 
 MIN_SENTENCES = 20
-_MAX_DOCUMENT_SHARE = 0.5  # of a fold; with a larger one, the folds could not be of one size
+_RUNS = 10  # at the least: longer runs would leave a topic of a sorted file to one fold
+_LARGEST_DOCUMENT = 2 / 3  # of the corpus: holding out a larger one would leave too little to train on
 
 
 class Fold(NamedTuple):
@@ -27,51 +22,38 @@ class Fold(NamedTuple):
 
 
 class Folds:
-    """Over documents where there are enough, since names repeat within one; otherwise over sentences."""
+    """Over whole documents where there are any, and else over long runs. A document is in one fold, so
+    there may be fewer folds than were asked for."""
 
     def __init__(self, corpus: Corpus, count: int, seed: int) -> None:
-        self._corpus = corpus
-        self._keys = keys = [sentence_key(sentence.tokens) for sentence in corpus.sentences]
-        if len(set(keys)) < max(MIN_SENTENCES, count):
+        units = Units(corpus)
+        self._keys, different = units.keys, len(set(units.keys))
+        if different < max(MIN_SENTENCES, count):
             raise ChaintagError(
                 f"An audit needs {max(MIN_SENTENCES, count)} different sentences, and the data has "
-                f"{len(set(keys))}. Label more."
+                f"{different}. Label more."
             )
-        units = document_units(corpus, keys)
-        self.by_document = (
-            corpus.has_context
-            and len(units) >= max(ENOUGH_DOCUMENTS, count)
-            and max(map(len, units)) <= _MAX_DOCUMENT_SHARE * len(keys) / count
-        )
-        self._units: list[Unit] = shuffled(units if self.by_document else sentence_units(keys), seed)
-        self._answers = [answers(sentence.tags, corpus.has_entities) for sentence in corpus.sentences]
-        self.splits = self._deal(count)
+        longest = _LARGEST_DOCUMENT * different
+        runs = units.runs(min(different / (count * math.ceil(_RUNS / count)), LONG_RUN), longest)
+        in_documents = sum(len(each) for each in numbered(corpus) if 1 < len(each) <= longest)
+        self.by_document = 2 * in_documents > len(self._keys)
+        tests: list[set[int]] = [set() for _ in range(count)]
+        for run in runs:
+            min(tests, key=len).update(run)
+        self.splits = [Fold(self._others(test), test) for test in tests if test]
+        self._order = list(chain.from_iterable(shuffled(runs, seed)))
 
-    def sample(self, size: int) -> Fold:
-        """About `size` sentences to train on, and the others to test on. Samples are nested."""
-        train: set[int] = set()
-        for unit in self._units:
-            if len(train) + len(unit) / 2 <= size:
-                train.update(unit)
-        return Fold(train, self._others(train))
+    def samples(self, share: float) -> list[Fold]:
+        """The same folds, each with this share of its training runs. Smaller samples lie within larger ones.
 
-    def paired(self, predicted: Mapping[int, list[str]]) -> tuple[Corpus, list[list[str]]]:
-        """The sentences that have predictions, and those. Copies form one document, so that an interval
-        does not take them for further evidence."""
-        units = [kept for unit in sorted(self._units) if (kept := [n for n in unit if n in predicted])]
-        gold = Corpus([[self._corpus.sentences[n] for n in unit] for unit in units], self._corpus.scheme)
-        return gold, [predicted[number] for unit in units for number in unit]
-
-    def _deal(self, count: int) -> list[Fold]:
-        """Each unit goes to the fold with the fewest answers, or if it has none, the fewest sentences."""
-        folds: list[set[int]] = [set() for _ in range(count)]
-        found = [0] * count
-        for unit in self._units:
-            held = sum(self._answers[number] for number in unit)
-            fold = min(range(count), key=lambda each: (found[each] if held else 0, len(folds[each])))
-            folds[fold].update(unit)
-            found[fold] += held
-        return [Fold(self._others(test), test) for test in folds if test]
+        Each fold starts at another place in the shuffled corpus, so that all parts of it are used alike.
+        """
+        samples = []
+        for index, (train, test) in enumerate(self.splits):
+            start = index * len(self._order) // len(self.splits)
+            numbers = [number for number in self._order[start:] + self._order[:start] if number in train]
+            samples.append(Fold(set(numbers[: round(share * len(numbers))]), test))
+        return samples
 
     def _others(self, numbers: set[int]) -> set[int]:
         """The sentences that are neither these nor copies of them."""
