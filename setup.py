@@ -28,6 +28,7 @@ TAGGING = [
     "requests>=2.34.2",
     "tqdm>=4.70.2",
     "wcwidth>=0.9.7",
+    "xlfmt>=0.1",
 ]
 DECODING = ["numba>=0.68.1", "scipy>=1.18.1"]  # the classical taggers, and n-best lists
 TRAINING = [

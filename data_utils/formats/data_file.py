@@ -1,16 +1,23 @@
 """A file as the readers take it, and what a reader declares about its format."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.options import ReadOptions
+from chaintag.data_utils.records.chunks import chunks_of
+from chaintag.data_utils.records.delimited import sheet_rows
+from chaintag.data_utils.records.header import HEAD_CHARACTERS, find_sheet
+from chaintag.data_utils.records.origin import Sheet
 from chaintag.data_utils.sources import split_lines, unix_lines
+from chaintag.errors import FileError
 
-_HEAD_CHARACTERS = 30_000
+_SAMPLE_ROWS = 50
 
 
 @dataclass
@@ -28,7 +35,21 @@ class DataFile:
     @cached_property
     def head(self) -> str:
         """Enough of the text to tell its format."""
-        return unix_lines(self.text[:_HEAD_CHARACTERS])
+        return unix_lines(self.text[:HEAD_CHARACTERS])
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """Its layout, if it is a spreadsheet."""
+        return find_sheet(self.text, is_table=self.counts_rows)
+
+    @cached_property
+    def first_rows(self) -> list[list[str]]:
+        """The cells of the first rows below the header, as far as they are valid."""
+        rows: list[list[str]] = []
+        with suppress(FileError):
+            found = filter(None, sheet_rows(chunks_of(self.text), self.name, self.sheet))
+            rows += (cells for _, cells, _ in islice(found, _SAMPLE_ROWS) if any(cells))
+        return rows
 
     @property
     def suffixes(self) -> set[str]:

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, repeat
 from typing import Any
 
 from chaintag.data_utils.corpus import UNLABELLED
@@ -30,7 +30,9 @@ from chaintag.data_utils.formats.token_shapes import (
 from chaintag.data_utils.formats.verdicts import is_task
 from chaintag.data_utils.limits import MAX_LINE_CHARACTERS
 from chaintag.data_utils.options import ReadOptions
-from chaintag.data_utils.record_files import usual_text_field
+from chaintag.data_utils.records.chunks import Chunk
+from chaintag.data_utils.records.json_text import Value, json_members, json_values
+from chaintag.data_utils.records.names import usual_text_field
 from chaintag.data_utils.sources import unix_lines
 from chaintag.errors import FileError
 from chaintag.wording import excerpt
@@ -38,7 +40,6 @@ from chaintag.wording import excerpt
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _JSON_START = re.compile(rf"[\s\[]*+(null,\s*)*+(\{{\s*{_STRING}\s*:|(?<=[\s\[]){_STRING}\s*,\s*[\"\[{{])")
 _PYTHON_START = re.compile(r"""(#.*\n|\s)*+(\w+\s*=\s*)?\[\s*(\(\s*u?["']|[\[{]\s*'.*'\s*[,:])""")
-_BETWEEN = re.compile(r"[\s,:\ufeff]*")
 _SPLITS = re.compile(r"train(ing)?|dev|val(id(ation)?)?|test", re.IGNORECASE)
 _MAX_DEPTH = 7
 
@@ -49,85 +50,36 @@ def _is_json(file: DataFile) -> bool:
     return is_named or (opens and bool(_JSON_START.match(file.head)))
 
 
-class _Walk:
-    """Goes through the text, so that each record has its line and an array is never in memory whole."""
-
-    def __init__(self, file: DataFile) -> None:
-        self.file, self.text = file.name, unix_lines(file.text).rstrip()
-        self.decode = json.JSONDecoder().raw_decode
-        self.line, self.counted_to = 1, 0
-        self.numbers = None if "\n" in self.text.lstrip() else count(1)
-
-    def records(self) -> Iterator[tuple[Place, Record]]:
-        first = len(self.text) - len(self.text.lstrip())
-        if self.text[first] != "[" or self._is_line_of_its_own(first):
-            values = self._values(first, "")
+def _records(file: DataFile) -> Iterator[tuple[Place, Record]]:
+    text = unix_lines(file.text)
+    numbers = repeat(0) if "\n" in text.strip() else count(1)  # where all records share a line
+    for line, value, written in filter(None, json_values([Chunk(text, False, True)], file.name)):
+        if isinstance(value, dict) and (is_text_with_spans(value) or _has_words(value) or is_task(value)):
+            yield Place(line, next(numbers)), value
         else:
-            values = self._values(first + 1, "]")
-        for start, value in values:
-            is_usual = isinstance(value, dict) and (
-                is_text_with_spans(value) or _has_words(value) or is_task(value)
-            )
-            if is_usual:
-                yield self._place(start), value
-            else:
-                yield from self._unwrapped(value, start, 0)
+            yield from _unwrapped((line, value, written), numbers, file.name, 0)
 
-    def _is_line_of_its_own(self, start: int) -> bool:
-        """JSON Lines may be lists too."""
-        end = self.text.find("\n", start)
-        try:
-            return (end > 0 or self.text.startswith('["', start)) and bool(
-                json.loads(self.text[start : end if end > 0 else None])
-            )
-        except (ValueError, RecursionError):
-            return False
 
-    def _place(self, position: int) -> Place:
-        self.line += self.text.count("\n", self.counted_to, position)
-        self.counted_to = position
-        return Place(self.line, next(self.numbers) if self.numbers else 0)
+def _unwrapped(found: Value, numbers: Iterator[int], file: str, depth: int) -> Iterator[tuple[Place, Record]]:
+    line, value, _ = found
+    if not _wraps_records(value, depth):
+        place = Place(line, next(numbers))
+        yield from ((place, record) for record in _as_records(value, place, file))
+        return
+    wanted = _keys_of_records(value, file, depth) if isinstance(value, dict) else {None}
+    document = None
+    for key, member in json_members(found):
+        for place, record in _unwrapped(member, numbers, file, depth + 1) if key in wanted else ():
+            document = document or place
+            yield place, {"document": document} | record if key == "sentences" else record
 
-    def _values(self, position: int, closing: str, is_outermost: bool = True) -> Iterator[tuple[int, Any]]:
-        """Each value up to the closing bracket, after where it starts. An object's keys are values too."""
-        while gap := _BETWEEN.match(self.text, position):
-            start = gap.end()
-            if self.text[start : start + 1] == closing and (not is_outermost or start + 1 >= len(self.text)):
-                return
-            try:
-                value, position = self.decode(self.text, start)
-            except (ValueError, RecursionError) as error:
-                cause = (
-                    error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long a value"
-                )
-                message = (
-                    f"the record that starts here is not valid JSON ({cause}). Mend it, or export it again."
-                )
-                raise FileError(self.file, self._place(start).line, message) from None
-            yield start, value
 
-    def _unwrapped(self, value: Any, start: int, depth: int) -> Iterator[tuple[Place, Record]]:
-        if not _wraps_records(value, depth):
-            place = self._place(start)
-            yield from ((place, record) for record in _as_records(value, place, self.file))
-        elif isinstance(value, list):
-            for position, item in self._values(start + 1, "]", is_outermost=False):
-                yield from self._unwrapped(item, position, depth + 1)
-        else:
-            wanted = self._keys_of_records(value, depth)
-            members = self._values(start + 1, "}", is_outermost=False)
-            for (_, key), (position, item) in zip(members, members, strict=True):
-                for place, record in self._unwrapped(item, position, depth + 1) if key in wanted else ():
-                    yield place, {"document": start} | record if key == "sentences" else record
-
-    def _keys_of_records(self, wrapper: Record, depth: int) -> set[str]:
-        keys = [key for key, item in wrapper.items() if _holds_records(item, depth + 1) or _has_text(item)]
-        if len(splits := list(filter(_SPLITS.fullmatch, keys))) > 1:
-            message = (
-                f"this holds the splits {', '.join(splits)}, which must not be mixed. Save each as a file."
-            )
-            raise FileError(self.file, None, message)
-        return set(keys)
+def _keys_of_records(wrapper: Record, file: str, depth: int) -> set[str | None]:
+    keys = [key for key, item in wrapper.items() if _holds_records(item, depth + 1) or _has_text(item)]
+    if len(splits := list(filter(_SPLITS.fullmatch, keys))) > 1:
+        message = f"this holds the splits {', '.join(splits)}, which must not be mixed. Save each as a file."
+        raise FileError(file, None, message)
+    return set(keys)
 
 
 def _has_words(record: Record) -> bool:
@@ -246,7 +198,7 @@ def _as_records(value: Any, place: Place, file: str) -> list[Record]:
 
 
 def _read_json(file: DataFile, options: ReadOptions) -> RawCorpus:
-    return read_records(_Walk(file).records(), file.name, options)
+    return read_records(_records(file), file.name, options)
 
 
 def _read_python(file: DataFile, options: ReadOptions) -> RawCorpus:

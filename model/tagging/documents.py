@@ -2,23 +2,19 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from chaintag.data_utils.compression import uncompressed_name
-from chaintag.data_utils.record_files import usual_text_field
+from chaintag.data_utils.records.origin import Origin
+from chaintag.data_utils.records.reading import named_format, open_input, with_texts
 from chaintag.data_utils.sources import STDIN, display_name, list_corpus
 from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import ChaintagError, FileError
 from chaintag.model.core.windows import BATCH_TOKENS, WINDOW_TOKENS, windows
 from chaintag.model.tagging import streaming
-from chaintag.model.tagging.record_stream import Origin, Records, json_records, parquet_records, with_texts
-from chaintag.model.tagging.sheet_rows import sheet_records
-from chaintag.model.tagging.text_stream import Chunk, read_chunks
 from chaintag.model.tagging.tokenized import TokenizedSentence
 from chaintag.wording import counted
 
@@ -26,14 +22,7 @@ log = logging.getLogger(__name__)
 
 Source = str | os.PathLike[str]
 
-INPUT_FORMATS = ("text", "json", "csv", "parquet")
-_SUFFIX_FORMATS = {
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    **dict.fromkeys((".csv", ".tsv"), "csv"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-}
-_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-_HEADER = re.compile(r'\ufeff?("?[\w.-]*"?[,;\t])+"?[\w.-]+"?[\r\n]')
+INPUT_FORMATS = ("text", "json", "csv", "excel", "parquet")
 _CHARACTERS_A_TOKEN = 64  # as much memory as a token takes, and more characters than one has
 
 
@@ -113,19 +102,19 @@ def _weight(window: Window) -> int:
     return max(held, sum([len(sentence.tokens) for sentence in window.sentences]))
 
 
-def named_format(path: Path) -> str | None:
-    """The format that a file's name gives."""
-    return _SUFFIX_FORMATS.get(uncompressed_name(path).suffix.lower())
-
-
 def _windows(files: list[Path], options: TextOptions) -> Iterator[Window | None]:
     """None wherever the input pauses."""
     split = streaming.splitter(options.tokenized, options.tokenizer)
     document = -1
     unnamed_are_records = options.text_field is not None and not any(map(named_format, files))
+    is_sheet = True if unnamed_are_records else False if options.tokenized else None
+    input_format = options.input_format or ("text" if options.line_by_line else None)
+    said: set[str] = set()
     for path in files:
         name = display_name(path)
-        records, chunks = _open(path, options, unnamed_are_records)
+        records, chunks = open_input(
+            path, options.encoding, input_format, options.text_field, is_sheet=is_sheet
+        )
         if records is None:
             origin = Origin(name)
             split_file = streaming.line_by_line(split) if options.line_by_line else split
@@ -136,7 +125,7 @@ def _windows(files: list[Path], options: TextOptions) -> Iterator[Window | None]
                 else:
                     yield None
             continue
-        for record in with_texts(records, options.text_field):
+        for record in with_texts(records, options.text_field, said):
             if record:
                 document += 1
                 yield from _record_windows(document, *record, split)
@@ -156,28 +145,3 @@ def _record_windows(document: int, origin: Origin, text: str, split: streaming.S
             found.append(Window(document, window, origin, text[start:end], start, False))
             start = end
     return [*found, Window(document, sentences, origin, text[start:], start, True)]
-
-
-def _open(path: Path, options: TextOptions, is_records: bool) -> tuple[Records | None, Iterable[Chunk]]:
-    """The records of a file, or None and its text."""
-    name, found = display_name(path), options.input_format or named_format(path)
-    if found == "parquet":
-        if str(path) == STDIN:
-            raise FileError(name, None, "Parquet is read from its end, which a pipe lacks. Name the file.")
-        return parquet_records(path), ()
-    chunks = read_chunks(path, options.encoding)
-    if found is None and not options.line_by_line:
-        first = next(chunks)
-        chunks = chain([first], chunks)
-        if _JSON_START.match(first.text):
-            found = "json"
-        elif is_records or (not options.tokenized and _starts_with_header(first.text)):
-            found = "csv"
-    if found == "json":
-        return json_records(chunks, name), ()
-    return (sheet_records(chunks, name, options.text_field), ()) if found == "csv" else (None, chunks)
-
-
-def _starts_with_header(text: str) -> bool:
-    header = _HEADER.match(text)
-    return bool(header and usual_text_field(re.split("[,;\t]", header[0])))

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from chaintag.data_utils.limits import MAX_LINE_CHARACTERS
+from chaintag.data_utils.records.chunks import Chunk, end_of_whole_lines
 from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.errors import FileError
 from chaintag.model.core.windows import windows
 from chaintag.model.tagging.inputs import MAX_TOKENS
-from chaintag.model.tagging.text_stream import Chunk
 from chaintag.model.tagging.tokenized import IncrementalTokenizer, TokenizedSentence
 
 _LONG_SENTENCE = 32_768  # characters
@@ -50,7 +50,7 @@ def _split_raw(parts: IncrementalTokenizer, text: str, offset: int, final: bool)
 
 def _split_lines(text: str, offset: int, final: bool) -> SplitResult:
     """A sentence a line. Only spaces and tabs part tokens, so one may hold a no-break space."""
-    end = _end_of_whole_lines(text, final)
+    end = end_of_whole_lines(text, final)
     documents: list[list[TokenizedSentence]] = [[]]
     for line in _LINE.finditer(text, 0, end):
         if line[1].strip():
@@ -67,16 +67,11 @@ def line_by_line(split: Splitter) -> Splitter:
     """Each line is a document, so that one typed at a terminal is answered at once."""
 
     def split_each(text: str, offset: int, final: bool) -> SplitResult:
-        end = _end_of_whole_lines(text, final)
+        end = end_of_whole_lines(text, final)
         lines = (split(line[0], offset + line.start(), True) for line in _LINE.finditer(text, 0, end))
         return SplitResult([*(line.documents[0] for line in lines), []], end)
 
     return split_each
-
-
-def _end_of_whole_lines(text: str, final: bool) -> int:
-    settled = text.rstrip("\r")  # "\n" may follow
-    return len(text) if final else max(settled.rfind("\n"), settled.rfind("\r")) + 1
 
 
 def text_windows(

@@ -13,8 +13,9 @@ import tracemalloc
 import pandas as pd
 import pytest
 
+from chaintag.data_utils.records import chunks
 from chaintag.data_utils.tokens import TokenizerConfig
-from chaintag.model.tagging import documents, text_stream
+from chaintag.model.tagging import documents
 from chaintag.model.tagging.documents import TextOptions, read_batches, read_windows
 
 TEXTS = [
@@ -70,7 +71,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("chunk", [23, 32_768])
 def test_each_record_comes_out_with_its_entities(command, toy, tmp_path, monkeypatch, name, chunk):
-    monkeypatch.setattr(text_stream, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", chunk)
     expected = [row | {"entities": entities(toy, row["text"])} for row in ROWS]
     assert expected[0]["entities"]
     assert records(command("tag", saved(tmp_path / name, FILES[name]))) == expected
@@ -131,10 +132,14 @@ def test_the_field_of_the_text(command, toy, tmp_path, fields, options):
         (
             "a.jsonl",
             '{"id": "a", "note": "b"}',
-            "line 1: no field has a usual name for text. The fields are 'id', 'note'",
+            "line 1: no field holds running text. The fields are 'id', 'note'",
         ),
         ("a.csv", "body,message\na,b\n", "could be in 'body' or 'message'"),
-        ("a.csv", "kind,words\ncomment,Ada left\n", "The fields are 'kind', 'words'"),
+        ("a.csv", "pro,con\nAda left us,Bo came back\n", "could be in 'pro' or 'con'"),
+        ("a.csv", "id,text,text\n1,Ada left.,Bo left.\n", "could be in 'text' or 'text_3'"),
+        ("a.csv", "id,text,note\n1,Hi, Ada left.,\n2,Bo left.,ok\n", "line 2: '1,Hi, Ada left.,' has 4"),
+        ("a.csv", 'id,text,n\n1,"Ada left,a\n2,Bo is 6",b\n', "line 2: the row that starts here is not"),
+        ("a.xls", "id,text\n", "Save it as .xlsx or CSV"),
         (
             "a.jsonl",
             '{"text": "a"}\n{"text": "b\n{"text": "c"}\n',
@@ -142,7 +147,8 @@ def test_the_field_of_the_text(command, toy, tmp_path, fields, options):
         ),
         ("a.json", '[{"text": "a"},\n {"text": ', "line 2: the record that starts here is not valid"),
         ("a.json", '[{"text": "a"},\n {"text": "b"},', "line 2: the array is never closed"),
-        ("a.json", '[["Ada", "left"]]', "line 1: ['Ada', 'left'] is no record"),
+        ("a.json", '[["Ada", "left"]]', "line 1: no field holds running text"),
+        ("a.jsonl", '{"text": "a"}\n7\n', "line 2: 7 is no record"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": ["b"]}', "line 3: 'text' holds ['b']"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c,d\n', "line 4: '2,c,d' has 3 cells"),
         ("a.csv", 'id,text\n1,a\n2,"open\n3,c\n', "line 3: the row that starts here is not valid"),
@@ -163,7 +169,7 @@ def test_records_of_two_shapes(command, toy, tmp_path):
 
 
 def test_records_as_prose_on_request(command, toy, tmp_path):
-    path = saved(tmp_path / "a.jsonl", '{"note": "Ada"}')
+    path = saved(tmp_path / "a.jsonl", '{"note": "Ada", "to": "Bo"}')
     assert "--input-format text" in command("tag", path, status=2).err
     assert command("tag", path, "--input-format", "text").out.split()[:3] == ["{", '"', "note"]
 
@@ -207,7 +213,7 @@ def test_plain_tags_come_by_sentence(command, toy, tmp_path):
 @pytest.mark.parametrize("name", ["a.json", "a.csv"])
 def test_memory_is_flat(tmp_path, monkeypatch, row, name):
     monkeypatch.setattr(documents, "BATCH_TOKENS", 200)
-    monkeypatch.setattr(text_stream, "CHUNK_BYTES", 1000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
 
     def peak(count):
         path = saved(tmp_path / name, json.dumps([row] * count) if name == "a.json" else sheet([row] * count))

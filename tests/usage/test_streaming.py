@@ -4,9 +4,10 @@ import tracemalloc
 
 import pytest
 
+from chaintag.data_utils.records import chunks
 from chaintag.errors import ChaintagError, FileError
 from chaintag.model.core.windows import BATCH_TOKENS
-from chaintag.model.tagging import documents, text_stream
+from chaintag.model.tagging import documents
 from chaintag.model.tagging.inputs import MAX_TOKENS
 from tests.toy_tagger import ToyTagger
 
@@ -55,7 +56,7 @@ def saved(tmp_path, text):
 @pytest.mark.parametrize("tokenizer", ["default", "whitespace", "characters"])
 @pytest.mark.parametrize(("words", "chunk"), [(150, 1), (400, 7), (4000, 1001)])
 def test_streamed_text_is_tagged_like_the_whole(tmp_path, monkeypatch, words, chunk, tokenizer):
-    monkeypatch.setattr(text_stream, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", chunk)
     text = raw_text(words, chunk)
     streamed = TAGGER.tag_file(saved(tmp_path, text), tokenizer=tokenizer)
     assert list(streamed) == TAGGER.tag_text(text, tokenizer=tokenizer)
@@ -64,7 +65,7 @@ def test_streamed_text_is_tagged_like_the_whole(tmp_path, monkeypatch, words, ch
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
 @pytest.mark.parametrize(("sizes", "chunk"), [((3, 1, 4), 1), ((500, 2, 300), 333)])
 def test_streamed_lines_are_tagged_like_their_documents(tmp_path, monkeypatch, sizes, chunk, line_end):
-    monkeypatch.setattr(text_stream, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", chunk)
     draw, words = random.Random(0), ["Ada", "é", "1\xa0000", "😀", "a\u2028b", "#"]
     documents = [[draw.choices(words, k=draw.randint(1, 20)) for _ in range(size)] for size in sizes]
     lines = [

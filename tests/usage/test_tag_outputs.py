@@ -8,9 +8,9 @@ import random
 import pytest
 
 from chaintag.data_utils.reading import read_corpus
+from chaintag.data_utils.records import chunks
 from chaintag.data_utils.schemes import to_spans
 from chaintag.errors import ChaintagError
-from chaintag.model.tagging import text_stream
 from tests.toy_tagger import ToyTagger
 from tests.usage.test_records import FILES, ROWS, TEXTS, entities, json_lines, records, saved, sheet
 from tests.usage.test_streaming import raw_text
@@ -65,7 +65,7 @@ def masked_by_hand(tagger, text, **options):
 def test_masked_text_is_the_input_but_for_its_entities(
     command, toy, tmp_path, monkeypatch, words, chunk, uses_context
 ):
-    monkeypatch.setattr(text_stream, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", chunk)
     toy.model.uses_context, text = uses_context, raw_text(words, chunk) + " \r\n\t"
     printed = command("tag", saved(tmp_path / "a.txt", text), "--output-format", "masked").out
     assert printed == toy.mask(text) == masked_by_hand(toy, text) != text

@@ -1,28 +1,24 @@
 """What every output format is given, and how it keeps a record's own fields."""
 
-import base64
-import json
 import logging
-import math
-import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from chaintag.data_utils.limits import MAX_LINE_CHARACTERS
+from chaintag.data_utils.records.origin import Fields as Fields
+from chaintag.data_utils.records.origin import Origin
+from chaintag.data_utils.records.passing import exact_fields, one_line
+from chaintag.data_utils.records.passing import fields_with_text as fields_with_text
+from chaintag.data_utils.records.passing import other_fields as other_fields
+from chaintag.data_utils.records.passing import to_json as to_json
 from chaintag.errors import FileError
 from chaintag.model.tagging.annotation import Entity, TaggedSentence
 from chaintag.model.tagging.documents import Window
-from chaintag.model.tagging.record_stream import Origin
 
 log = logging.getLogger(__name__)
-
-Fields = dict[str, Any]
-
-# Some readers end a line at the first three, and UTF-8 cannot hold half of a surrogate pair.
-_TO_ESCAPE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -64,7 +60,10 @@ class Output(ABC):
 
     def record_line(self, fields: Fields, written: str, added: Fields) -> str:
         """A record with more fields. One that was `written` as JSON keeps its spelling, digit for digit."""
-        if not written or not fields or not fields.keys().isdisjoint(added):
+        is_object = written.startswith("{")
+        if not is_object or not fields or not fields.keys().isdisjoint(added):
+            if written.startswith(("{", "[")):
+                fields = exact_fields(Origin("", None, fields, written))
             return f"{to_json(self.kept_apart(fields, added) | added)}\n"
         return f"{one_line(written)[:-1]}, {to_json(added)[1:]}\n" if added else f"{one_line(written)}\n"
 
@@ -124,65 +123,6 @@ class PassageOutput(Output):
         if self.request.picked or passage.start:
             place["offset"] = passage.start
         return place
-
-
-def other_fields(origin: Origin) -> Fields:
-    """All of a record's fields but its text."""
-    return _replaced(origin.fields or {}, origin.text_path, None)
-
-
-def fields_with_text(origin: Origin, text: str) -> Fields:
-    return _replaced(origin.fields or {}, origin.text_path, text)
-
-
-def _replaced(fields: Any, path: tuple[str, ...], text: str | None) -> Any:
-    if not isinstance(fields, dict) or not path or path[0] not in fields:
-        return fields
-    if len(path) > 1:
-        return fields | {path[0]: _replaced(fields[path[0]], path[1:], text)}
-    return (
-        {key: value for key, value in fields.items() if key != path[0]}
-        if text is None
-        else fields | {path[0]: text}
-    )
-
-
-def _as_json_value(value: Any) -> str:
-    """For what Parquet has and JSON lacks: bytes, dates and decimals."""
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return value.isoformat() if hasattr(value, "isoformat") else str(value)
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-_ENCODERS = [
-    json.JSONEncoder(
-        ensure_ascii=in_ascii, check_circular=False, allow_nan=False, default=_as_json_value
-    ).encode
-    for in_ascii in (False, True)
-]
-
-
-def to_json(value: Any, in_ascii: bool = False) -> str:
-    """One line that any reader takes: JSON has no NaN, so that is null."""
-    try:
-        return one_line(_ENCODERS[in_ascii](value))
-    except ValueError:
-        return one_line(_ENCODERS[in_ascii](_finite(value)))
-
-
-def one_line(written: str) -> str:
-    """The same JSON value, without line breaks."""
-    if "\n" in written or "\r" in written:
-        written = " ".join(filter(None, (line.strip(" \t") for line in re.split("[\r\n]", written))))
-    return written if written.isascii() else _TO_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", written)
 
 
 def keep_line_ends() -> None:

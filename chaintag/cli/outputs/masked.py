@@ -2,13 +2,14 @@
 
 import sys
 
-from chaintag.cli.outputs.base import Output, Request, fields_with_text, keep_line_ends, to_json
+from chaintag.cli.outputs.base import Output, Request, fields_with_text, keep_line_ends
 from chaintag.cli.tag_formats import printable
+from chaintag.data_utils.records.cells import cells, rewritten
+from chaintag.data_utils.records.content import value_at
+from chaintag.data_utils.records.origin import Origin
 from chaintag.model.tagging.annotation import TaggedSentence
 from chaintag.model.tagging.documents import Window
 from chaintag.model.tagging.masking import masked
-from chaintag.model.tagging.record_stream import Origin, json_value_span
-from chaintag.model.tagging.sheet_rows import row_with_text
 
 
 class Masked(Output):
@@ -30,7 +31,7 @@ class Masked(Output):
             self._put("\n" * self._line_is_open)
             if self.request.names_files and (origin.fields is None or origin.sheet):
                 self._put(f"==> {printable(origin.file)} <==\n")
-            self._put(origin.sheet.head if origin.sheet else "")
+            self._put(origin.sheet.title + origin.sheet.header if origin.sheet else "")
         text = masked(window.text, window.sentences, [sentence.tags for sentence in sentences], window.start)
         if origin.fields is None:
             self._put(text)
@@ -49,11 +50,12 @@ class Masked(Output):
     def _record(self, origin: Origin, text: str | None) -> str:
         """With another text, if one is given."""
         fields, written = origin.fields or {}, origin.written
-        if origin.sheet:
-            return written if text is None else row_with_text(origin, text)
         if text is not None:
+            before = value_at(fields, origin.text_path)
+            written = rewritten(
+                origin, [text if cell.text == before else cell.text for cell in cells(origin)]
+            )
             fields = fields_with_text(origin, text)
-            if written:
-                start, end = json_value_span(written, origin.text_path)
-                written = written[:start] + to_json(text, in_ascii=written.isascii()) + written[end:]
+        if origin.sheet:
+            return written
         return self.record_line(fields, written, {"file": origin.file} if self.request.names_files else {})

@@ -24,3 +24,14 @@ def read_chunks(path: Path, encoding: str) -> Iterator[Chunk]:
             content = read(CHUNK_BYTES)
             final = not content
             yield Chunk(decoder.decode(content, final), may_pause and len(content) < CHUNK_BYTES, final)
+
+
+def chunks_of(text: str) -> Iterator[Chunk]:
+    for start in range(0, len(text), CHUNK_BYTES):
+        yield Chunk(text[start : start + CHUNK_BYTES], False, False)
+    yield Chunk("", False, True)
+
+
+def end_of_whole_lines(text: str, final: bool) -> int:
+    settled = text.rstrip("\r")  # "\n" may follow
+    return len(text) if final else max(settled.rfind("\n"), settled.rfind("\r")) + 1

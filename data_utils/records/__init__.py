@@ -1,0 +1,1 @@
+"""Turns CSV, JSON, Excel and Parquet files into records, for labelled data and plain text alike."""
