@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 from chaintag.data_utils.options import TOKENIZERS
+from chaintag.data_utils.text.normalizing import Normalizer, View
+from chaintag.data_utils.text.normalizing_rules import RULES
 from chaintag.data_utils.tokens import Token, TokenizedText, TokenizerConfig
 from chaintag.errors import ChaintagError
 
@@ -20,15 +23,32 @@ _tokenizers: list[tuple[str, dict[str, Any], Tokenizer]] = []
 
 def split_sentences(text: str, tokenizer: str | TokenizerConfig = "default") -> list[list[Token]]:
     """The sentences of `text`. A name alone stands for that tokenizer with the default conventions."""
-    tokenized = tokenize_text(
-        text, TokenizerConfig(tokenizer, {}) if isinstance(tokenizer, str) else tokenizer
-    )
+    config = TokenizerConfig(tokenizer, {}) if isinstance(tokenizer, str) else tokenizer
+    tokenized = tokenize_view(text_view(text, config), config)
     tokens = list(map(Token, tokenized.tokens, tokenized.starts, tokenized.ends))
     return [tokens[first:after] for first, after in pairwise([*tokenized.sentence_starts, len(tokens)])]
 
 
+def text_view(text: str, tokenizer: TokenizerConfig) -> View:
+    """What the tokenizer reads. Only the default one normalizes."""
+    return _normalizer()(text) if tokenizer.name == "default" else View(text)
+
+
+@cache
+def _normalizer() -> Normalizer:
+    return Normalizer(RULES)
+
+
+def tokenize_view(view: View, tokenizer: TokenizerConfig, offset: int = 0, begin: int = 0) -> TokenizedText:
+    """The view's tokens, with offsets into the text behind it. `offset` and `begin` count in that text."""
+    if not view.steps:
+        return tokenize_text(view.text, tokenizer, offset, begin)
+    tokens, starts, ends, sentence_starts = tokenize_text(view.text, tokenizer, 0, view.place_of(begin))
+    return TokenizedText(tokens, view.starts(starts, offset), view.ends(ends, offset), sentence_starts)
+
+
 def tokenize_text(text: str, tokenizer: TokenizerConfig, offset: int = 0, begin: int = 0) -> TokenizedText:
-    """`text` stands `offset` characters into the input. Before `begin`, it only gives context."""
+    """Of the text as it is, which stands `offset` characters into the input. Up to `begin`, it is context."""
     name, conventions = tokenizer
     if name not in TOKENIZERS:
         raise ChaintagError(f"--tokenizer is one of {', '.join(TOKENIZERS)}, not {name!r}.")

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from chaintag.data_utils.text.conventions import Conventions
+from chaintag.data_utils.text.normalizing_rules import SUPERSCRIPTS
 from chaintag.data_utils.text.word_rules import abbreviation, any_of
 
 LONGEST_SENTENCE = 1000  # tokens; text that runs on is split here
@@ -29,9 +30,19 @@ TOUCHING, SPACE, FULL_PROSE_LINE, FULL_LINE, SHORT_LINE, LONE_LINE, PARAGRAPH = 
 # How the text before a gap ends.
 STOPS, STOPS_WIDE, STOPS_WEAKLY, ABBREVIATES, GOES_ON, ANNOUNCES, IN_NAME, IN_OTHER = ENDINGS = range(8)
 
-# Those of Arabic, Urdu, Devanagari, Armenian, Ethiopic, Burmese, Khmer and Tibetan too.
-_STOPS = ".!?\u2026\u061f\u06d4\u0964\u0965\u0589\u1362\u1367\u104b\u17d4\u0f0d"
+# Those of Greek, Arabic, Urdu, Devanagari, Armenian, Ethiopic, Burmese, Khmer and Tibetan too.
+_STOPS = ".!?\u2026\u037e\u061f\u06d4\u0964\u0965\u0589\u1362\u1367\u104b\u17d4\u0f0d"
 _WIDE_STOPS = "\u3002\uff01\uff1f\uff61"
+
+# A semicolon that touches such a letter is the Greek question mark.
+GREEK_LETTER = "[\u0386-\u03ff\u1f00-\u1fff]"
+_FOOTNOTE = r"\[\^?(?:[0-9]{1,3}(?:[,\u2013-] ?[0-9]{1,3})*|[a-z]|note [0-9]{1,3}|citation needed)\]"
+# The tokens of group 1 have the kind STOP. Each pattern is listed under the characters that it needs.
+STOPS_BY_CONTEXT = {
+    ";": f"(;)(?<={GREEK_LETTER};)",
+    "[": rf"[.!?][\"'\u201d\u2019)]? *((?:{_FOOTNOTE})+)(?=\s+[^\sa-z])",
+    "\xb9\xb2\xb3\u2074\u2075\u2076\u2077\u2078\u2079": rf"[.!?] ?([{SUPERSCRIPTS}]+)(?=\s+[^\sa-z])",
+}
 
 
 def token_kinds(conventions: Conventions) -> dict[str, str]:

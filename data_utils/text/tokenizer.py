@@ -21,6 +21,7 @@ _AS_PROSE = dict.fromkeys(map(ord, rules.PROSE), rules.LOWER)
 _MAY_END = re.compile(f"[{re.escape(rules.MAY_END)}]")
 _ITEM_MARKS = rules.SMALL_NUMBER + rules.STOP, rules.SMALL_NUMBER + rules.CLOSER
 _STOP_IN_NAME = re.compile(f"(?<=[{rules.CAPITAL}]){re.escape(rules.STOP)}(?=.)")
+_STOPS_BY_CONTEXT = [(marks, re.compile(pattern)) for marks, pattern in rules.STOPS_BY_CONTEXT.items()]
 
 _TOKENS, _STRIDES, _KINDS = map(itemgetter, range(3))
 
@@ -46,6 +47,8 @@ class Tokenizer:
         tokenized = TokenizedText(tokens, starts, list(map(add, starts, map(len, tokens))), [])
         if self._continuations and not self._continuations.isdisjoint(tokens):
             kinds = _keep_stops_in_names(text, offset, kinds, tokenized, self._continuations)
+        if ";" in text or "[" in text or not text.isascii():
+            kinds = _with_stops_by_context(text, offset, kinds, starts)
         gaps = self._line_gaps(text, offset, kinds, tokenized)
         first = bisect_left(starts, offset + begin)
         for end in chain(_sentence_starts(kinds, gaps, tokenized), [len(tokens)]):
@@ -95,6 +98,21 @@ def _keep_stops_in_names(
             new_kinds[at - 1 : at + 1] = rules.ABBREVIATION, ""
     tokens[:] = compress(tokens, new_kinds)
     starts[:], ends[:] = list(compress(starts, new_kinds)), list(compress(ends, new_kinds))
+    return "".join(new_kinds)
+
+
+def _with_stops_by_context(text: str, offset: int, kinds: str, starts: list[int]) -> str:
+    parts = [
+        (bisect_left(starts, offset + match.start(1)), bisect_left(starts, offset + match.end(1)))
+        for marks, pattern in _STOPS_BY_CONTEXT
+        if any(map(text.__contains__, marks))
+        for match in pattern.finditer(text)
+    ]
+    if not parts:
+        return kinds
+    new_kinds = list(kinds)
+    for first, after in parts:
+        new_kinds[first:after] = rules.STOP * (after - first)
     return "".join(new_kinds)
 
 

@@ -104,7 +104,9 @@ def _annotate_batch(
     bounds = list(accumulate(map(len, chain.from_iterable(documents)), initial=0))
     tags, confidence = found.tags, _rounded(found.confidence)
     tagged = [
-        TaggedSentence(sentence.tokens, tags[start:end], confidence[start:end], [], sentence.offsets)
+        TaggedSentence(
+            sentence.written_tokens(), tags[start:end], confidence[start:end], [], sentence.offsets
+        )
         for sentence, (start, end) in zip(sentences, pairwise(bounds), strict=True)
     ]
     owner = 0

@@ -1,4 +1,6 @@
-"""TensorFlow cuts text as Python does."""
+"""TensorFlow tokenizes text as Python does, but for the normalized view."""
+
+from itertools import pairwise
 
 import pytest
 import tensorflow as tf
@@ -6,7 +8,6 @@ import tensorflow as tf
 from chaintag.data_utils.tokenizing import tokenize_text
 from chaintag.model.core.windows import windows
 from chaintag.model.neural.saved_model.raw_text import text_signature, tokenize_texts
-from chaintag.model.tagging.tokenized import tokenize_sentences
 from tests.text.texts import TOKENIZERS, random_texts
 
 
@@ -45,16 +46,17 @@ def test_each_token_is_tagged_in_its_window(tag_text):
     time = len(outputs["tags"][0])
     assert time > 15_000
     for row, text in enumerate(texts):
-        sentences = tokenize_sentences(text, TOKENIZERS[0])
+        _, starts, ends, firsts = tokenize_text(text, TOKENIZERS[0])
+        offsets = list(map(list, zip(starts, ends, strict=True)))
+        sentences = [offsets[first:after] for first, after in pairwise([*firsts, len(offsets)])]
         sizes = [
             size for window in windows(sentences) for size in [sum(map(len, window))] for _ in range(size)
         ]
         padding = time - len(sizes)
         assert outputs["confidence"][row] == sizes + [0] * padding
-        assert outputs["offsets"][row] == [list(o) for s in sentences for o in s.offsets] + [[0, 0]] * padding
+        assert outputs["offsets"][row] == offsets + [[0, 0]] * padding
         assert (
-            outputs["sentence_ids"][row]
-            == [n for n, s in enumerate(sentences) for _ in s.tokens] + [-1] * padding
+            outputs["sentence_ids"][row] == [n for n, s in enumerate(sentences) for _ in s] + [-1] * padding
         )
 
 

@@ -6,10 +6,10 @@ import textwrap
 import pytest
 
 from chaintag.data_utils.limits import MAX_TOKEN_CHARACTERS
-from chaintag.data_utils.tokenizing import split_sentences
-from chaintag.data_utils.tokens import TokenizerConfig
+from chaintag.data_utils.tokenizing import split_sentences, tokenize_text
+from chaintag.data_utils.tokens import Token, TokenizerConfig
 from chaintag.model.tagging.tokenized import IncrementalTokenizer, tokenize_sentences
-from tests.text.texts import TAGS, TOKENIZERS, random_texts
+from tests.text.texts import ODD_WORDS, TAGS, TOKENIZERS, random_texts
 
 FORMAT_1 = [TokenizerConfig(name) for name in ("default", "whitespace", "characters")]
 
@@ -24,12 +24,15 @@ def shown(text, tokenizer="default"):
         ("Dr. Lee can't see the U.S. Army. Paris.", "Dr. Lee ca n't see the U.S. Army .|Paris ."),
         ("He left the U.S. The end.", "He left the U.S.|The end ."),
         ("(See http://a.b/c?d=1), ada@b.org!", "( See http://a.b/c?d=1 ) , ada@b.org !"),
-        ("No. 5 is AT&amp;T, &quot;Bob&quot;", "No . 5 is AT&amp;T , &quot; Bob &quot;"),
+        ("No. 5 is AT&amp;T, &quot;Bob&quot;", 'No . 5 is AT&T , " Bob "'),
+        ("Born in Ulm.[3] Ada said so.[1, 2][a] Bo", "Born in Ulm . [ 3 ]|Ada said so . [ 1 , 2 ] [ a ]|Bo"),
+        ("Born in Ulm.² Ada Lee¹ has 9 m².", "Born in Ulm . ²|Ada Lee ¹ has 9 m² ."),
+        ("Πού είναι η Μαρία; Είναι εδώ. So; No", "Πού είναι η Μαρία ;|Είναι εδώ .|So ; No"),
         ("Britain 's cows do n't fly .", "Britain 's cows do n't fly ."),
         ("O\u2019Neill\u2019s e-mail on Jean-Luc", "O\u2019Neill \u2019s e-mail on Jean - Luc"),
         ('"Why?" he asked. "Go." She went.', '" Why ? " he asked .|" Go . "|She went .'),
         ("mr. smith left london. he is back", "mr. smith left london .|he is back"),
-        ("@ada_ #tag AT&T 3.5 1,000 :) it ended.Then", "@ada_ #tag AT&T 3.5 1,000 :) it ended . Then"),
+        ("@ada_ #tag AT&T 3.5 1,000 :) it ended.Then", "@ada_ #tag AT&T 3.5 1,000 :) it ended .|Then"),
         ("मैं दिल्ली गया। वह आया।", "मैं दिल्ली गया ।|वह आया ।"),
         ("我喜欢北京。“你好。”他说。", "我 喜欢 北京 。|“ 你好 。 ”|他 说 。"),
         ("a\ud83d 👨\u200d👩🇩🇪", "a \ufffd 👨\u200d👩 🇩🇪"),
@@ -111,7 +114,7 @@ def test_models_without_conventions_keep_their_tokenizer():
 def test_tokens_stand_where_they_say_and_only_markup_is_skipped(tokenizer):
     for text in random_texts(100, more_words=["北京了", "ภาษาไทย"]):
         position, skipped = 0, ""
-        for token in (token for sentence in split_sentences(text, tokenizer) for token in sentence):
+        for token in map(Token, *tokenize_text(text, tokenizer)[:3], strict=True):
             assert position <= token.start < token.end and text[token.start : token.end] == token.text
             position, skipped = token.end, skipped + text[position : token.start]
         skipped += text[position:]
@@ -123,7 +126,7 @@ def test_tokens_stand_where_they_say_and_only_markup_is_skipped(tokenizer):
 @pytest.mark.parametrize("tokenizer", TOKENIZERS + FORMAT_1)
 def test_text_in_parts_is_placed_like_the_whole(tokenizer):
     rng, parts = random.Random(0), IncrementalTokenizer(tokenizer)
-    for text in random_texts(12, pieces=500):
+    for text in [*random_texts(8, pieces=500), *random_texts(8, pieces=500, more_words=ODD_WORDS)]:
         found, start, end = [], 0, 0
         while end < len(text):
             end += rng.randrange(1, 60)

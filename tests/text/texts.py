@@ -7,7 +7,7 @@ from chaintag.data_utils.tokens import TokenizerConfig
 
 WORDS = """the of walked slowly The It Ada Lovelace I J Mr etc St U.S Ph.D e mail 7 12 1,000 3.5 1996 n't 's
 don't l'eau O'Neill Jean-Luc end.Start #tag @a_b_ a@b.org http://a.b/c?d=1 &amp; &quot; No :)
-Köln Москва שלום हिन्दी 서울"""
+Köln Μαρία Μαρία; Москва שלום हिन्दी 서울"""
 MARKS = [
     *".....,,,!?:;\"\"''()-/%$#@&*_`<>“”\u2019«»…।。•",
     "--",
@@ -45,6 +45,14 @@ TOKENIZERS = [
     TokenizerConfig("default", Conventions(characters=("unspaced", "letters")).to_json()),
     TokenizerConfig("whitespace", {}),
     TokenizerConfig("characters", {}),
+]
+
+
+# What the normalized view changes, and the marks of footnotes.
+ODD_WORDS = [
+    *("M&uuml;ller", "&#10;", "&shy;", r"\n", r"\r\n", r"\t", r"\u00fc", r"C:\temp", "=C3=BC"),
+    *("\uff22\uff4f", "\U0001d401o", "\ufb01eld", "2019.Peter", ".[3]", ".[3][4]", ".²", "a.https://t.co/x"),
+    *("Kel-\nler", "Jean-\r\nLuc", "so-\n", "\x1b[32m", "\x1b[0m", "Kel\u200bler", "\u200d"),
 ]
 
 

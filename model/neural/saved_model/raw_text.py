@@ -61,6 +61,9 @@ def tokenize_texts(texts: tf.Tensor, tokenizer: TokenizerConfig) -> tuple[Tokens
     tokens = _tokens(texts, words.word_rules(tokenizer.name, conventions, has_dictionary=False), kinds)
     if conventions.continuations:
         tokens = _keep_stops_in_names(tokens, list(kinds), conventions.continuations)
+    after_greek = _earlier(tf.strings.regex_full_match(tokens.strings, f".*{rules.GREEK_LETTER}"))
+    asks = (tokens.strings == ";") & _touches(tokens) & after_greek
+    tokens = tokens._replace(kinds=tf.where(asks, list(kinds).index(rules.STOP), tokens.kinds))
     gaps = _gaps(tokens, list(kinds), joins_lines=tokenizer.name == "default")
     other = list(kinds).index(rules.OTHER)
     place = _places(tokens.texts)
