@@ -102,20 +102,20 @@ DECODING = (
         (" ", " ", " ", ""),
         _INVISIBLE_MARKS,
     ),
-    Rule(rf"(?<={LETTER})((?:{_WORD_TAG})+)(?=\p{{Ll}})", ("",), ">", "[^\\W\\dA-Z]"),
+    Rule(rf"(?<={LETTER})((?:{_WORD_TAG})+)(?=\p{{Ll}})", ("",), ">", r"[^\W\dA-Z]"),
 )
 
 # These put in the spaces that the writer left out.
 SPACING = (
     Rule(r"(?:\p{L}[.,:!?]+|\p{N}[.,!?]+)()(?=https?://|www\.)", (" ",), ".,:!?", r"(?:http|www\.)"),
-    Rule(r"(?<=[\p{L}\p{N}])()(?=https?://)", (" ",), ":", "//"),
+    Rule(r"(?<=[\p{L}\p{N}])()(?=https?://)", (" ",), ":", r"//(?:(?<=\whttp://)|(?<=\whttps://))"),
     # After a stop, but not in an address, a file's path or a program's names.
     Rule(
         r"(?:[.!?](?<=(?:\p{L}\p{L}|[\p{N})\u201d]).)|[,;](?<=://\S{1,300}))()"
         rf"(?={_CAPITALISED}(?![\p{{L}}\p{{N}}_/(=]|\.[\p{{Ll}}\p{{N}}]|\S{{0,64}}@))",
         (" ",),
         ".!?,;",
-        "[^\\W\\da-z]",
+        r"[^\W\da-z](?:[^\W\dA-Z]|['\u2019])",
     ),
     # Before a footnote's number, but not in m².
     Rule(rf"(?<=\p{{L}}{{3}}[.,]?)()(?=[{SUPERSCRIPTS}])", (" ",), SUPERSCRIPTS),

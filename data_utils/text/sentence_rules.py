@@ -37,12 +37,11 @@ _WIDE_STOPS = "\u3002\uff01\uff1f\uff61"
 # A semicolon that touches such a letter is the Greek question mark.
 GREEK_LETTER = "[\u0386-\u03ff\u1f00-\u1fff]"
 _FOOTNOTE = r"\[\^?(?:[0-9]{1,3}(?:[,\u2013-] ?[0-9]{1,3})*|[a-z]|note [0-9]{1,3}|citation needed)\]"
-# The tokens of group 1 have the kind STOP. Each pattern is listed under the characters that it needs.
-STOPS_BY_CONTEXT = {
-    ";": f"(;)(?<={GREEK_LETTER};)",
-    "[": rf"[.!?][\"'\u201d\u2019)]? *((?:{_FOOTNOTE})+)(?=\s+[^\sa-z])",
-    "\xb9\xb2\xb3\u2074\u2075\u2076\u2077\u2078\u2079": rf"[.!?] ?([{SUPERSCRIPTS}]+)(?=\s+[^\sa-z])",
-}
+# The tokens that start in group 1 have the kind STOP.
+STOPS_BY_CONTEXT = (
+    f"(;)(?<={GREEK_LETTER};)",
+    rf"[.!?][\x22'\u201d\u2019)]? *((?:{_FOOTNOTE})+|[{SUPERSCRIPTS}]+)(?=\s+[^\sa-z])",
+)
 
 
 def token_kinds(conventions: Conventions) -> dict[str, str]:

@@ -12,6 +12,7 @@ from operator import add, iadd, itemgetter
 from chaintag.data_utils.text import sentence_rules as rules
 from chaintag.data_utils.text import word_rules as words
 from chaintag.data_utils.text.conventions import Conventions
+from chaintag.data_utils.text.normalizing_rules import SUPERSCRIPTS
 from chaintag.data_utils.text.unspaced_runs import Runs
 from chaintag.data_utils.tokens import TokenizedText
 
@@ -21,7 +22,8 @@ _AS_PROSE = dict.fromkeys(map(ord, rules.PROSE), rules.LOWER)
 _MAY_END = re.compile(f"[{re.escape(rules.MAY_END)}]")
 _ITEM_MARKS = rules.SMALL_NUMBER + rules.STOP, rules.SMALL_NUMBER + rules.CLOSER
 _STOP_IN_NAME = re.compile(f"(?<=[{rules.CAPITAL}]){re.escape(rules.STOP)}(?=.)")
-_STOPS_BY_CONTEXT = [(marks, re.compile(pattern)) for marks, pattern in rules.STOPS_BY_CONTEXT.items()]
+_STOPS_BY_CONTEXT = list(map(re.compile, rules.STOPS_BY_CONTEXT))
+_MAY_STOP = re.compile(f"[;{SUPERSCRIPTS}]").search
 
 _TOKENS, _STRIDES, _KINDS = map(itemgetter, range(3))
 
@@ -47,7 +49,7 @@ class Tokenizer:
         tokenized = TokenizedText(tokens, starts, list(map(add, starts, map(len, tokens))), [])
         if self._continuations and not self._continuations.isdisjoint(tokens):
             kinds = _keep_stops_in_names(text, offset, kinds, tokenized, self._continuations)
-        if ";" in text or "[" in text or not text.isascii():
+        if "[" in text or (not text.isascii() and _MAY_STOP(text)):
             kinds = _with_stops_by_context(text, offset, kinds, starts)
         gaps = self._line_gaps(text, offset, kinds, tokenized)
         first = bisect_left(starts, offset + begin)
@@ -104,8 +106,7 @@ def _keep_stops_in_names(
 def _with_stops_by_context(text: str, offset: int, kinds: str, starts: list[int]) -> str:
     parts = [
         (bisect_left(starts, offset + match.start(1)), bisect_left(starts, offset + match.end(1)))
-        for marks, pattern in _STOPS_BY_CONTEXT
-        if any(map(text.__contains__, marks))
+        for pattern in _STOPS_BY_CONTEXT
         for match in pattern.finditer(text)
     ]
     if not parts:
