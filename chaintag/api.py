@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from numbers import Integral
 from typing import Any
 
+from chaintag.atomic import private_outputs
 from chaintag.data_utils.corpus import Corpus
 from chaintag.environment import variables
 from chaintag.errors import ChaintagError
@@ -31,6 +32,7 @@ def load(folder: str | os.PathLike[str], threads: int | None = None) -> Tagger:
     return Tagger(model)
 
 
+@private_outputs()
 def train(
     train: Data | None = None, dev: Data | None = None, test: Data | None = None, **options: Any
 ) -> Tagger:

@@ -52,7 +52,7 @@ def download(url: str, target: Path, sha256: str | None = None) -> Path:
     if not _is_present(target, sha256):
         with locked(target):
             if not _is_present(target, sha256):  # another run may have fetched it meanwhile
-                with replacing(target) as file:
+                with replacing(target, shared=True) as file:
                     found = _fetch(url, file, target.name)
                     if sha256 not in (None, found):
                         raise DownloadError(

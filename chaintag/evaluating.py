@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from chaintag.atomic import private_outputs
 from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus
 from chaintag.data_utils.output_guard import EVALUATION_PAGE, PREDICTIONS, Target, check_outputs
 from chaintag.data_utils.reading import ReadOptions, read_corpus
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 _INHERITED = ("column", "word_column", "labels", "tokenizer", "tags_as", "tagset")
 
 
+@private_outputs()
 def evaluate_tagger(
     model: ChainModel,
     source: Any,

@@ -10,7 +10,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
-from chaintag.atomic import replacing
+from chaintag.atomic import note_input, replacing
 from chaintag.data_utils.compression import DECOMPRESSION_ERRORS, compressed, compression_of, decompressing
 from chaintag.data_utils.file_names import NOT_DATA, file_pair, fold_pairs, is_data
 from chaintag.data_utils.limits import (
@@ -45,6 +45,7 @@ def list_corpus(source: PathName, without: Iterable[PathName] = (), prose: bool 
         raise ChaintagError("The name of the corpus is empty. Give a file or a folder.")
     if os.fspath(source) == STDIN or not os.path.isdir(path):
         return Listing([path], {})
+    note_input(path)
     others = [other for other in without if os.fspath(other) != STDIN and _identity(other) != _identity(path)]
     barred = {_identity(file) for other in others for file in opened_files(other)} - {None}
     seen = {_identity(path)}
@@ -65,6 +66,7 @@ def list_corpus(source: PathName, without: Iterable[PathName] = (), prose: bool 
         else:
             seen.add(identity)
             if entry.is_dir():
+                note_input(entry)
                 pending += _entries(entry)
             else:
                 found.append(entry)
@@ -108,6 +110,9 @@ def opened_files(source: PathName, without: Iterable[PathName] = ()) -> list[Pat
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
     """A file's content, decompressed, or stdin. A fault in opening or reading it becomes a `FileError`."""
+    if str(path) == STDIN and sys.stdin is None:
+        raise ChaintagError("There is nothing to read: stdin is closed. Name a file.")
+    note_input(0 if str(path) == STDIN else path)
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == STDIN else path.open("rb") as file:
             yield cast(BufferedIOBase, decompressing(file, path))

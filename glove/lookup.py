@@ -13,6 +13,7 @@ import numpy as np
 
 MAX_CHARACTERS = 32  # a longer word is read by its two ends
 SHORTEST_SHOUTED_WORD = 4  # shorter words in capitals are mostly acronyms: US, NBA
+AFFIX_SIZES = (1, 2, 3, 4)
 CAPITAL_SIGMA, FINAL_SIGMA = "\u03a3", "\u03c2"
 
 # A key sums `MAX_CHARACTERS` products of two numbers below 2**29, so it never overflows int64.
@@ -52,6 +53,18 @@ def word_key(form: str) -> int:
     """Two given spellings share a key with a probability of about 2**-57."""
     scrambled = ((ord(character) + 1) * KEY_SCRAMBLER % KEY_MODULUS for character in form)
     return sum(each * factor for each, factor in zip(scrambled, KEY_FACTORS, strict=False))
+
+
+def affix_keys(word: str) -> list[int]:
+    """Even for the prefixes of the word's last form, and odd for its suffixes, which are read backwards."""
+    form = lookup_forms(word)[-1]
+    ends = enumerate((form, form[::-1]))
+    return [2 * word_key(letters[:size]) + side for side, letters in ends for size in AFFIX_SIZES]
+
+
+def affix_factors() -> np.ndarray:
+    """`[MAX_CHARACTERS, sizes]`: the factor of each place in an affix's key, and 0 past the affix."""
+    return np.array(KEY_FACTORS, np.int64)[:, None] * (np.arange(MAX_CHARACTERS)[:, None] < AFFIX_SIZES)
 
 
 class Table(NamedTuple):

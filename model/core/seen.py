@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from chaintag.data_utils.corpus import Corpus
@@ -65,12 +65,12 @@ class Seen:
 class StoredSeen(Seen):
     """Parsed on first use, since tagging never needs it. It holds the bytes, as the folder may go."""
 
-    def __init__(self, content: bytes, damaged: Exception) -> None:
-        self._content, self._damaged = content, damaged
+    def __init__(self, content: bytes, damaged: Exception, decrypt: Callable[[bytes], bytes] = bytes) -> None:
+        self._content, self._damaged, self._decrypt = content, damaged, decrypt
 
     @cached_property
     def _parts(self) -> dict[str, frozenset[str]]:  # type: ignore[override]
         try:
-            return Seen(**json.loads(self._content))._parts
+            return Seen(**json.loads(self._decrypt(self._content)))._parts
         except (ValueError, TypeError) as error:
             raise self._damaged from error

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chaintag.model.neural.features.affixes import Affixes
 from chaintag.model.neural.features.casing import Casing
 from chaintag.model.neural.features.feature import WordFeature
 from chaintag.model.neural.features.scalar_mix import ScalarMix
@@ -39,6 +40,8 @@ class ModelSpec(NamedTuple):
             features.append(LearnedVectors(self.word_counts, sizes.learned_size))
         if sizes.chars != "none":
             features.append(Characters(sizes, self.vocabulary.size("characters")))
+        if "affixes" in self.vocabulary.keys:
+            features.append(Affixes(self.vocabulary.size("affixes"), sizes.learned_size))
         features += map(
             WordList, sorted(name for name in self.vocabulary.keys if name.startswith(LIST_PREFIX))
         )

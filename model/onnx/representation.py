@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from chaintag.glove import lookup
 from chaintag.model.onnx.builder import Tensor, constant, op
 from chaintag.model.onnx.layers import character_cnn, character_lstm, linear
 from chaintag.model.onnx.layout import Sequences
@@ -26,6 +27,8 @@ def word_representation(
     if settings["chars"] != "none":
         reader = character_lstm if settings["chars"] == "bilstm" else character_cnn
         values.append(reader(trained, ids_of(trained.keys("characters"), spellings.points), spellings.words))
+    if "affixes/table" in trained.arrays:
+        values.append(_affixes(trained, spellings))
     if settings["casing"]:
         flags = [
             spellings.has_capital,
@@ -54,6 +57,18 @@ def _frozen_vectors(trained: TrainedNetwork, lexicon: str, spellings: Spellings)
     slices = np.array_split(table, min(1 + table.nbytes // _SLICE_BYTES, table.shape[1]), axis=1)
     quantized = op.Concat(*(constant(each)[ids] for each in slices), axis=1).cast(np.float32)
     return quantized * constant(scales)[ids].cast(np.float32), ids.equals(0)
+
+
+def _affixes(trained: TrainedNetwork, spellings: Spellings) -> Tensor:
+    words, table = spellings.words, constant(trained.arrays["affixes/table"])
+    scrambled = (spellings.folded_points + 1) * lookup.KEY_SCRAMBLER % lookup.KEY_MODULUS
+    keys = [
+        (words.sum(scrambled * constant(factors).at(places)) * 2 + side).with_axis(1)
+        for side, places in enumerate((words.time, words.remaining))
+        for factors in lookup.affix_factors().T
+    ]
+    ids = ids_of(trained.keys("affixes"), op.Concat(*keys, axis=1).reshape(-1))
+    return op.ReduceSum(table[ids.reshape(-1, len(keys))], [1], keepdims=0)
 
 
 def _word_list(trained: TrainedNetwork, lexicon: str, spellings: Spellings, sentences: Sequences) -> Tensor:

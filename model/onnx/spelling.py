@@ -45,6 +45,7 @@ class Spellings:
             lower,
             op.Where(is_digit, ord("0"), lower),
         )
+        self.folded_points = spellings[-1]
         title, exact, self.lower, self.folded = (_keys(each, words, factors) for each in spellings)
         first = op.Where(self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, exact)
         self.forms = op.Concat(first, exact, self.lower, self.folded, axis=0)  # flat, form after form

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from chaintag.atomic import note_input
 from chaintag.errors import ChaintagError
 from chaintag.model.core.families import TAGGERS, family
 from chaintag.model.core.info import ModelInfo
@@ -21,41 +22,42 @@ if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
 
 INFO_FILE = "model.json"
-SEEN_FILE = "seen.json"
 HISTORY_FILE = "history.csv"
 
-_MAX_CHECKSUMMED_BYTES = 4 * 2**20  # more would slow every start
+# TensorFlow checks this file as it reads it, and most starts need only model.onnx.
+_SELF_CHECKING = "variables/variables.data"
 _DECIDING_FIELDS = ("labels", "settings", "temperature", "tokenizer", "conventions")
 
 
 def write(tagger: ChainModel, folder: Path) -> None:
     """Fill an empty folder. `OutputFolder` makes this atomic."""
+    from chaintag.model.saving.seen_store import write_seen
+
     tagger.write_parameters(folder)
     if tagger.seen is not None:
-        write_json(folder / SEEN_FILE, tagger.seen.to_json(), indent=None)
+        write_seen(tagger.seen, folder)
     # Sizes let `load` name a file that a copy left out or cut short, without reading it.
     sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files_under(folder)}
     _write_history(folder / HISTORY_FILE, tagger.info.history)
     header = {"format_version": FORMAT_VERSION, "chaintag_version": __version__}
     record = header | asdict(tagger.info) | {"files": sizes}
-    small = [name for name, size in sizes.items() if size <= _MAX_CHECKSUMMED_BYTES]
-    record["checksums"] = {name: _checksum(folder, name, record) for name in (*small, INFO_FILE)}
+    checked = [name for name in sizes if not name.startswith(_SELF_CHECKING)]
+    record["checksums"] = {name: _checksum(folder, name, record) for name in (*checked, INFO_FILE)}
     write_json(folder / INFO_FILE, record)
 
 
 def load(folder: str | os.PathLike[str]) -> ChainModel:
     """The tagger in a model folder."""
-    from chaintag.model.core.seen import StoredSeen
+    from chaintag.model.saving.seen_store import read_seen
 
     folder = Path(folder).expanduser()
     info = read_info(folder)
+    note_input(folder)
+    note_input(folder / INFO_FILE)
     model_family = family(info.tagger)
     try:
         tagger: ChainModel = model_family.load(folder, info)
-        if (folder / SEEN_FILE).exists():
-            tagger.seen = StoredSeen(
-                (folder / SEEN_FILE).read_bytes(), _broken(folder, f"{SEEN_FILE} is malformed")
-            )
+        tagger.seen = read_seen(folder)
     except (ChaintagError, ImportError, MemoryError, PermissionError):
         raise
     except Exception as error:  # NumPy, zipfile and TensorFlow each have their own for a damaged file
@@ -123,7 +125,11 @@ def _as_json(value: Any, indent: int | None = None) -> str:
 def _checksum(folder: Path, name: str, record: dict[str, Any]) -> int:
     """CRC-32. That of the record itself covers the values that decide the answers, in any layout."""
     if name != INFO_FILE:
-        return zlib.crc32((folder / name).read_bytes())
+        checksum, buffer = 0, memoryview(bytearray(2**18))  # small enough to stay in the processor's cache
+        with (folder / name).open("rb", buffering=0) as file:
+            while size := file.readinto(buffer):
+                checksum = zlib.crc32(buffer[:size], checksum)
+        return checksum
     values = json.loads(_as_json([record.get(field) for field in _DECIDING_FIELDS]))
     return zlib.crc32(json.dumps(values, sort_keys=True).encode())
 

@@ -7,7 +7,7 @@ before it did. `tests/released/` holds models of every released format.
 from collections.abc import Callable
 from typing import Any
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Record = dict[str, Any]
 
@@ -25,16 +25,25 @@ _SETTINGS_SINCE_2: dict[str, Record] = {
     "memm": {"recase": 0.0},
     "crf": {"recase": 0.0},
 }
+# And those that format 2 lacks.
+_SETTINGS_SINCE_3: dict[str, Record] = {"bilstm": {"transformer_precision": None}}
 
 
 def _from_format_1(record: Record) -> Record:
-    record = {"conventions": None, "provenance": {}} | record
-    if isinstance(record.get("settings"), dict):
-        record["settings"] = _SETTINGS_SINCE_2.get(str(record.get("tagger")), {}) | record["settings"]
-    return record
+    return _with_settings({"conventions": None, "provenance": {}} | record, _SETTINGS_SINCE_2)
 
 
-_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_format_1}
+def _from_format_2(record: Record) -> Record:
+    return _with_settings(record, _SETTINGS_SINCE_3)
+
+
+def _with_settings(record: Record, by_tagger: dict[str, Record]) -> Record:
+    if not isinstance(record.get("settings"), dict):
+        return record
+    return record | {"settings": by_tagger.get(str(record.get("tagger")), {}) | record["settings"]}
+
+
+_STEPS: dict[int, Callable[[Record], Record]] = {1: _from_format_1, 2: _from_format_2}
 
 
 def upgraded(record: Record) -> Record:

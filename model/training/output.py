@@ -8,7 +8,8 @@
 A finished model is never written to. It is filled in the scratch folder, flushed to disk and then
 renamed, and it is renamed again before it is deleted. So a kill at any moment leaves whole models only.
 
-Only what chaintag wrote is deleted, and each new folder is as private as the one that it follows.
+Only what chaintag wrote is deleted, and each new folder is as private as the one that it follows,
+and as the data.
 """
 
 from __future__ import annotations
@@ -23,9 +24,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from chaintag.atomic import restrict, set_mode
 from chaintag.errors import ChaintagError
 from chaintag.model.saving import storage
-from chaintag.model.training.ownership import copy_access, foreign_entries, make_folder, remove_own, set_mode
+from chaintag.model.training.ownership import copy_access, foreign_entries, make_folder, remove_own
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
@@ -252,6 +254,7 @@ class OutputFolder:
         for path in staged.rglob("*"):
             if (before := self.path / path.relative_to(staged)).exists():
                 copy_access(path, [before])
+            restrict(path)
         set_mode(staged, shared)
         _flush(staged)
         return staged

@@ -6,6 +6,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+from chaintag.atomic import restrict, set_mode
+
 _ACCESS_LISTS = ("system.posix_acl_access", "system.posix_acl_default")
 
 
@@ -40,10 +42,11 @@ def remove_own(folder: Path, own: set[str], inside: str = "") -> None:
 
 
 def make_folder(path: Path, like: list[Path]) -> None:
-    """A new folder that is never more open than any of the others."""
+    """A new folder that is never more open than any of the others, nor than the inputs."""
     path.mkdir(0o700 if like else 0o777)
     if like:
         copy_access(path, like)
+    restrict(path)
 
 
 def copy_access(path: Path, like: list[Path]) -> None:
@@ -61,8 +64,3 @@ def copy_access(path: Path, like: list[Path]) -> None:
         with suppress(OSError):  # there is none
             os.setxattr(path, name, os.getxattr(like[0], name))
     set_mode(path, mode | (0o700 if path.is_dir() else 0o600))
-
-
-def set_mode(path: Path, mode: int) -> None:
-    with suppress(PermissionError):  # on a disk that keeps no permissions, such as one in FAT
-        path.chmod(mode)

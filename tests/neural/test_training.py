@@ -120,7 +120,8 @@ def test_a_lower_score_of_o_reaches_the_model(monkeypatch):
 
 
 def test_init_from_adds_labels_words_and_characters_and_keeps_the_old(model_folder, tagger, tmp_path):
-    new = [(["Жук", "ate", "ёжик", "in", "Paris"], ["B-ANIMAL", "O", "B-ANIMAL", "O", "B-LOC"])] * 4
+    places = ("Paris", "Rome", "Oslo", "Bern", "Lima")
+    new = [(["Жук", "ate", "ёжик", "in", at], ["B-ANIMAL", "O", "B-ANIMAL", "O", "B-LOC"]) for at in places]
     old = shutil.copytree(model_folder, tmp_path / "old")
     tuned = chaintag.train(
         new, dev=new, init_from=old, output=tmp_path / "new", epochs=1, learning_rate=0.0, raise_recall=False

@@ -72,17 +72,17 @@ def test_rounding_moves_a_vector_of_any_length_by_under_a_percent():
     generator = np.random.default_rng(0)
     matrix = (generator.normal(size=(50, 100)) * np.geomspace(0.01, 10, 50)[:, None]).astype("float32")
     words = [f"w{'x' * (row % 7)}{'y' * (row // 7)}" for row in range(50)]
-    tables = vector_tables("vectors0", Vectors("fifty", words, matrix), words, 50)
+    tables = vector_tables("vectors0", Vectors("fifty", words, matrix), words, (), 50)
     found = rows_of(tables)[np.searchsorted(tables["keys/vectors0"], list(map(word_key, words))) + 1]
     found *= np.linalg.norm(matrix) / np.linalg.norm(found)
     assert (np.linalg.norm(found - matrix, axis=1) < 0.01 * np.linalg.norm(matrix, axis=1)).all()
 
 
-def test_vectors_are_kept_for_the_first_words_and_for_training_words():
+def test_vectors_are_kept_for_the_first_words_and_for_common_training_words():
     listed = ["the", "Paris", "paris", "café", "rare", "trained", "00"]
     vectors = Vectors("seven", listed, np.arange(1, 8, dtype="float32")[:, None])
-    training = ["Trained", "the", "42"]
-    tables = corpus_tables(training, np.ones(3)) | vector_tables("vectors0", vectors, training, max_words=4)
+    training = ["Trained", "the", "42", "rare"]
+    tables = vector_tables("vectors0", vectors, training, {"trained", "the", "00"}, max_words=4)
     vocabulary = Vocabulary({name[5:]: keys for name, keys in tables.items() if name.startswith("keys/")})
     expected = {
         "the": 1,
@@ -103,7 +103,7 @@ def test_vectors_are_kept_for_the_first_words_and_for_training_words():
 def test_spellings_that_repeat_a_vector_take_no_room():
     listed = {"Rome": 1, "ROME": 1, "US": 2, "us": 3, "Oslo": 4, "late": 5, "rome": 1, "Bo": 6, "bo": 6}
     vectors = Vectors("nine", list(listed), np.float32(list(listed.values()))[:, None])
-    tables = corpus_tables(["Bo"], np.ones(1)) | vector_tables("vectors0", vectors, ["Bo"], max_words=4)
+    tables = vector_tables("vectors0", vectors, ["Bo"], {"bo"}, max_words=4)
     vocabulary = Vocabulary({name[5:]: keys for name, keys in tables.items() if name.startswith("keys/")})
     found = rows_of(tables)[
         TokenBatch(tf.constant(list(listed)), None, vocabulary).vector_ids("vectors0").numpy(), 0
@@ -116,6 +116,12 @@ def test_files_of_any_width_and_scale_get_vectors_of_one_length():
     lengths = []
     for width, scale in ((3, 0.01), (300, 20.0)):
         matrix = np.random.default_rng(0).normal(0, scale, (2, width)).astype("float32")
-        table = rows_of(vector_tables("vectors0", Vectors("two", ["a", "b"], matrix), ["a", "b"], 9))
+        table = rows_of(vector_tables("vectors0", Vectors("two", ["a", "b"], matrix), ["a", "b"], (), 9))
         lengths.append(np.linalg.norm(table.astype("float32")))
     np.testing.assert_allclose(*lengths, rtol=1e-2)
+
+
+def test_only_common_words_and_ideographs_get_keys():
+    tables = corpus_tables(["The", "Zed", "王小明", "明"], np.full(4, 2.0), {"the", "明"})
+    assert set(tables["keys/learned"]) == {word_key("the"), word_key("明")}
+    assert set(map(chr, tables["keys/characters"])) == set("TheZed明")

@@ -191,7 +191,7 @@ def test_another_programs_run_that_looks_like_ours_is_not_deleted(cli, workspace
 def test_a_private_folder_stays_private_throughout(cli, fake, workspace, monkeypatch, mode):
     cli(TRAIN)
     os.chmod("saved", mode)
-    os.chmod("saved/seen.json", 0o600)
+    os.chmod("saved/seen.key", 0o600)
     modes, write = [], storage.write
 
     def look(*_):
@@ -204,10 +204,10 @@ def test_a_private_folder_stays_private_throughout(cli, fake, workspace, monkeyp
     OutputFolder("saved").beside(".teacher").publish(storage.load("saved"), overwrite=False)
     look()
     assert len(modes) > 12 and not any(found & ~mode for found in modes)
-    assert [stat.S_IMODE(os.stat(name).st_mode) for name in ("saved", "saved/seen.json")] == [mode, 0o600]
+    assert [stat.S_IMODE(os.stat(name).st_mode) for name in ("saved", "saved/seen.key")] == [mode, 0o600]
 
 
-def test_one_flipped_bit_in_any_small_file_is_found(cli, workspace):
+def test_one_flipped_bit_in_any_file_is_found(cli, workspace):
     cli(f"{TRAIN} --output runs[1]/saved")
     folder = workspace / "runs[1]/saved"
     for name, content in contents(folder).items():

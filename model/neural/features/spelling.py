@@ -39,7 +39,7 @@ class Spellings:
 
     def __init__(self, strings: tf.Tensor, keys_of: KeyFunction = word_keys) -> None:
         self.points, self.lengths = points, lengths = normalized(strings)
-        words = Sequences(lengths)
+        self.words = words = Sequences(lengths)
         shift, is_small = tf.unstack(_looked_up(lookup.case_table(), points), axis=1)
         is_final_sigma = (points == ord(lookup.CAPITAL_SIGMA)) & (words.remaining == 0) & (words.time > 0)
         lower = tf.where(is_final_sigma, ord(lookup.FINAL_SIGMA), points + shift)
@@ -54,6 +54,7 @@ class Spellings:
             lower,
             tf.where(is_digit, ord("0"), lower),
         )
+        self.folded_points = spellings[-1]
         keys = keys_of(tf.stack(spellings, 1), words)
         title, self.exact, self.lower, self.folded = tf.unstack(keys, axis=1)
         first = tf.where(self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, self.exact)

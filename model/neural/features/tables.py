@@ -1,39 +1,59 @@
-"""Builds a vocabulary and its vector tables from the training words, and from nothing else."""
+"""Builds a vocabulary and its vector tables from the training words, and from nothing else.
 
-from collections.abc import Sequence
+Anyone can test whether a word has a key, so whether it has one never depends on a rare training word.
+"""
+
+from collections.abc import Collection, Sequence
 
 import numpy as np
+import regex
 import tensorflow as tf
 
 from chaintag.glove import Vectors
+from chaintag.glove.lookup import lookup_forms, word_key
 from chaintag.model.neural.features.spelling import KeyFunction, Spellings, word_keys
 
 Arrays = dict[str, np.ndarray]
 
 _VECTOR_LENGTH = 5.5  # about that of GloVe's vectors of any size, which the recipes were tuned with
 _CHUNK = 20_000
+_IDEOGRAPH = regex.compile(r"\p{Ideographic}")  # a character that is a word, or half of a name
 
 
-def corpus_tables(words: Sequence[str], counts: np.ndarray, keys_of: KeyFunction = word_keys) -> Arrays:
+def keyed_forms(word: str) -> list[str]:
+    """All that a word may leave a key for. Those that are common in the training data are `common` below."""
+    forms = lookup_forms(word)
+    return forms if word.isascii() else forms + _IDEOGRAPH.findall(forms[-1])
+
+
+def corpus_tables(
+    words: Sequence[str], counts: np.ndarray, common: Collection[str], keys_of: KeyFunction = word_keys
+) -> Arrays:
     """The keys of the characters and of the learned words, and how often each of the latter occurs."""
     spellings = Spellings(tf.constant(words), keys_of)
     points, lengths = spellings.points.numpy(), spellings.lengths.numpy()
     alphabet, character_counts = _totals(points.astype(np.int64), np.repeat(counts, lengths))
-    learned, word_counts = _totals(spellings.folded.numpy(), counts)
+    is_safe = np.array([each in common or not _IDEOGRAPH.match(each) for each in map(chr, alphabet)])
+    is_learned = np.array([lookup_forms(word)[-1] in common for word in words])
+    learned, word_counts = _totals(spellings.folded.numpy()[is_learned], counts[is_learned])
     return {
-        "keys/characters": alphabet[character_counts > 1],  # the rest teach the network the unknown one
+        # The other characters teach the network the unknown one.
+        "keys/characters": alphabet[is_safe & (character_counts > 1)],
         "keys/learned": learned,
         "word_counts": np.append(0, word_counts).astype(np.float32),
     }
 
 
-def vector_tables(name: str, vectors: Vectors, words: Sequence[str], max_words: int) -> Arrays:
-    """The keys and quantized rows of the file's first `max_words` vectors, and of the training words."""
+def vector_tables(
+    name: str, vectors: Vectors, words: Sequence[str], common: Collection[str], max_words: int
+) -> Arrays:
+    """The keys and quantized rows of the file's first `max_words` vectors, and of the common words."""
     _, keys, lower_keys, _ = _form_keys(vectors.words)
     is_trained_on = np.isin(keys, _form_keys(words))
+    is_common = np.isin(lower_keys, np.fromiter(map(word_key, common), np.int64))
     canonical = _canonical_rows(keys, lower_keys, vectors.matrix)
     earliest = np.sort(np.unique(canonical, return_index=True)[1])[:max_words]
-    kept = np.union1d(canonical[earliest], canonical[is_trained_on])
+    kept = np.union1d(canonical[earliest], canonical[is_trained_on & is_common])
     keys, first_indices = np.unique(keys[kept], return_index=True)
     rows = kept[first_indices]
     # Files differ tenfold in scale. One factor for a whole file keeps its geometry.

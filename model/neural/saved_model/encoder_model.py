@@ -28,7 +28,7 @@ class EncoderModel(GraphModel):
     def load(cls, folder: Path, info: ModelInfo) -> EncoderModel:
         require_extra(f"The model in {folder} has a transformer, and")
         # A model that was trained on rounded features runs as fast as this processor allows.
-        precision = "float32" if info.settings.get("transformer_precision") in (None, "float32") else "auto"
+        precision = "float32" if info.settings["transformer_precision"] in (None, "float32") else "auto"
         return cls(GraphModel.load(folder, info).graph, info, Encoder(folder / ENCODER_FOLDER, precision))
 
     def allow_caching(self) -> None:

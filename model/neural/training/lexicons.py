@@ -5,9 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from chaintag.data_utils.corpus import Corpus
+from chaintag.data_utils.rare_words import MIN_SENTENCES, common_words
 from chaintag.glove import Vectors
+from chaintag.glove.lookup import affix_keys
 from chaintag.model.neural.features.spelling import fingerprints, word_keys
-from chaintag.model.neural.features.tables import Arrays, corpus_tables, quantized_table, vector_tables
+from chaintag.model.neural.features.tables import (
+    Arrays,
+    corpus_tables,
+    keyed_forms,
+    quantized_table,
+    vector_tables,
+)
 from chaintag.model.neural.features.vocabulary import Vocabulary
 from chaintag.model.neural.features.word_vectors import FrozenVectors
 from chaintag.model.neural.network import Network
@@ -19,6 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def plan_lexicons(
+    corpus: Corpus,
     words: Sequence[str],
     counts: np.ndarray,
     vector_files: Sequence[Vectors],
@@ -33,12 +43,15 @@ def plan_lexicons(
             "new one will run through its SavedModel too. Train from scratch to get a model.onnx."
         )
         keys_of = fingerprints
-    tables = corpus_tables(words, counts, keys_of)
+    common = common_words(corpus, keyed_forms)
+    tables = corpus_tables(words, counts, common, keys_of)
+    if architecture.word_vectors in ("learned", "both"):
+        tables["keys/affixes"] = np.array(sorted(common_words(corpus, affix_keys)), np.int64)
     if old is not None:
         tables = _merged(tables, old)
     elif architecture.word_vectors != "learned":
         for index, vectors in enumerate(vector_files):
-            tables |= vector_tables(f"vectors{index}", vectors, words, architecture.max_words)
+            tables |= vector_tables(f"vectors{index}", vectors, words, common, architecture.max_words)
     vocabulary = Vocabulary(
         {name[5:]: keys for name, keys in tables.items() if name.startswith("keys/")}, keys_of
     )
@@ -84,6 +97,10 @@ def _merged(tables: Arrays, old: GraphModel) -> Arrays:
         (_keys(old, "learned"), old.graph.arrays["word_counts"].numpy()),
     ):
         counts[np.searchsorted(merged["keys/learned"], keys) + 1] += each[1:]
+    # Formats 1 and 2 have keys for rare words too. The counts are rounded sums of fractions.
+    is_common = counts[1:] > MIN_SENTENCES - 0.5
+    merged["keys/learned"] = merged["keys/learned"][is_common]
+    merged["word_counts"] = counts[np.append(True, is_common)]
     return merged
 
 

@@ -63,7 +63,9 @@ def plan_network(job: TrainingJob) -> NetworkPlan:
 
     has_context = architecture.context_units > 0
     corpus = EncodedCorpus(_groups(gold, has_context), _groups(pseudo_labelled, has_context), tags, scheme)
-    vocabulary, frozen, counts = plan_lexicons(*corpus.word_counts(recase), job.vectors, architecture, old)
+    vocabulary, frozen, counts = plan_lexicons(
+        every, *corpus.word_counts(recase), job.vectors, architecture, old
+    )
     if architecture.word_lists:
         vocabulary = with_lists(vocabulary, read_word_lists(architecture.word_lists, corpus.words).values())
     spec = ModelSpec(
