@@ -10,8 +10,12 @@ _TRAINING = ("tensorflow", "keras", "onnx", "onnx_ir", "huggingface_hub", "seqev
 # The modules that each extra adds.
 _LIGHT_EXTRAS = {
     "decoders": ("numba", "scipy"),
+    "hub": ("huggingface_hub",),
+    "llm": ("openai",),
     "parquet": ("pyarrow",),
+    "presidio": ("presidio_analyzer",),
     "serve": ("fastapi", "fastapi_offline", "pydantic", "uvicorn"),
+    "spacy": ("spacy",),
 }
 _TRAINING_EXTRAS = {"transformers": ("torch", "transformers")}
 

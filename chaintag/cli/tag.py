@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--text-field", metavar="NAME", help="the field of a record's text (default: found by its name)")
     add(
         "--input-format",
-        choices=("text", "json", "csv", "parquet"),
+        choices=("text", "json", "csv", "excel", "parquet"),
         help="text tags any file as prose (default: by the file's name, or its start)",
     )
     add("--encoding", default="utf-8", help="of the input (default: utf-8); the output is always UTF-8")
@@ -61,13 +61,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scheme", choices=tuple(PREFIXES), help="of the entity tags that come out (default: iob2)")
     add_model_options(parser)
     extra = parser.add_mutually_exclusive_group().add_argument
-    extra("--nbest", type=_positive, metavar="K", help="the K most probable tag sequences of each sentence")
-    extra("--uncertain", type=_positive, metavar="N", help="only the N sentences most worth labelling next")
+    extra("--nbest", type=positive, metavar="K", help="the K most probable tag sequences of each sentence")
+    extra("--uncertain", type=positive, metavar="N", help="only the N sentences most worth labelling next")
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     """Those that `evaluate` takes too."""
-    parser.add_argument("--threads", type=_positive, metavar="N", help="the most cores to use (default: all)")
+    parser.add_argument("--threads", type=positive, metavar="N", help="the most cores to use (default: all)")
     parser.add_argument(
         "--threshold",
         type=float,
@@ -77,7 +77,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _positive(value: str) -> int:
+def positive(value: str) -> int:
     if not value.isdecimal() or not int(value):
         raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {value!r}")
     return int(value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from numbers import Integral
@@ -11,9 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED
+from chaintag.data_utils.entity_strings import Entity
 from chaintag.data_utils.schemes import convert
 from chaintag.errors import ChaintagError
 from chaintag.model.core.windows import split_like
+from chaintag.model.distillation import spacy_pipeline
 from chaintag.model.saving import storage
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.training import provenance
@@ -21,8 +24,6 @@ from chaintag.model.transformer.classifier import Classifier
 
 if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
-
-Entity = tuple[int, int, str]  # start, end, label
 
 
 class TextWindow(NamedTuple):
@@ -80,6 +81,24 @@ class ClassifierTeacher:
         return self._classifier.tag([window.sentences for window in windows])
 
 
+class SpacyTeacher:
+    """The entities of a spaCy pipeline, which tokenizes the text in its own way."""
+
+    has_entities = True
+
+    def __init__(self, name: str) -> None:
+        self._pipeline = pipeline = spacy_pipeline.SpacyPipeline(name)
+        self.name, self.checksum = spacy_pipeline.PREFIX + provenance.short_name(name), pipeline.checksum
+        self.labels: Sequence[str] | None = pipeline.types and [
+            OUTSIDE,
+            *(f"{prefix}-{label}" for label in pipeline.types for prefix in "BI"),
+        ]
+
+    def tag(self, windows: Sequence[TextWindow]) -> list[list[str]]:
+        found = self._pipeline.entities(window.text for window in windows)
+        return [tags for window, own in zip(windows, found, strict=True) for tags in entity_tags(window, own)]
+
+
 class FunctionTeacher:
     """A function from a text to its entities."""
 
@@ -121,14 +140,26 @@ def entity_tags(window: TextWindow, entities: Iterable[Entity]) -> list[list[str
     return [convert(own, "iob2") for own in split_like(tags, window.sentences)]
 
 
+def is_url(teacher: str) -> bool:
+    return teacher.lower().startswith(("http://", "https://"))
+
+
 def open_teacher(given: Any) -> Teacher:
-    """From a folder, a name on the hub, a function or a `Teacher`."""
+    """From a folder, a name on the hub, `spacy:NAME`, a function or a `Teacher`."""
     if isinstance(given, Teacher):
         return given
     if callable(given):
         return FunctionTeacher(given)
     if not isinstance(given, str):
         raise ChaintagError(f"teacher is a folder, a name, a function or a Teacher, not {given!r:.60}.")
+    if is_url(given):
+        raise ChaintagError(
+            "An LLM labels a sample, with `chaintag label TEXT --teacher URL`. Give its output as --train."
+        )
+    if re.match(r"[\w.-]+:\d+(/|$)", given):
+        raise ChaintagError("The URL of --teacher starts with http:// or https://. Add it.")
+    if given.startswith(spacy_pipeline.PREFIX):
+        return SpacyTeacher(given.removeprefix(spacy_pipeline.PREFIX))
     folder = Path(given).expanduser()
     is_path = folder.exists() or folder.is_absolute() or given.startswith(".") or given.endswith("/")
     is_path = is_path or Path(f"{folder}.partial").is_dir()

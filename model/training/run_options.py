@@ -67,7 +67,9 @@ class DistillationOptions:
         metavar="TEXT",
     )
     teacher: str | None = setting(
-        None, "a chaintag model or a Hugging Face token classifier, to tag the text", metavar="FOLDER|NAME"
+        None,
+        "a chaintag model, a Hugging Face token classifier or spacy:NAME, to tag the text",
+        metavar="FOLDER|NAME",
     )
     teacher_labels: tuple[str, ...] | None = setting(
         None, "rename the teacher's labels, as in PER=PERSON; MISC=O drops one", metavar="OLD=NEW"

@@ -19,7 +19,7 @@ _TASK_FIELDS = frozenset(
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
-class _Tasks(PassageOutput):
+class Tasks(PassageOutput):
     reserved: frozenset[str] = frozenset()
 
     def __init__(self, request: Request) -> None:
@@ -46,7 +46,7 @@ class _Tasks(PassageOutput):
             log.info(f"{counted(self._empty, 'empty text')} left out: there is nothing to label.")
 
 
-class Doccano(_Tasks):
+class Doccano(Tasks):
     """Its editor counts UTF-16 units. It guesses a file's encoding, so the file is ASCII."""
 
     reserved = frozenset({"filename", "upload_name", "example_uuid", "Comments"})
@@ -60,7 +60,7 @@ class Doccano(_Tasks):
         return f"{to_json(fields | {'label': spans}, in_ascii=True)}\n"
 
 
-class Prodigy(_Tasks):
+class Prodigy(Tasks):
     """With the model's own tokens, since Prodigy refuses a span that ends inside one of spaCy's."""
 
     reserved = frozenset({"html", "image", "_input_hash", "_task_hash", "_view_id", "_session_id"})
@@ -104,11 +104,13 @@ def _spacy_tokens(passage: Passage) -> list[Fields]:
     return tokens
 
 
-class LabelStudio(_Tasks):
+class LabelStudio(Tasks):
     """One JSON array. The names `label` and `text` are those of its template for named entities."""
 
     def task(self, passage: Passage, fields: Fields) -> str:
         entities = passage.entities()
+        # A teacher's labels have none.
+        confidences = [each for sentence in passage.sentences for each in sentence.confidence]
         result = [
             {
                 "id": f"entity{number}",
@@ -116,12 +118,12 @@ class LabelStudio(_Tasks):
                 "to_name": "text",
                 "type": "labels",
                 "value": {"start": start, "end": end, "text": text, "labels": [label]},
-                "score": confidence,
             }
+            | ({"score": confidence} if confidences else {})
             for number, (text, label, start, end, confidence) in enumerate(entities, 1)
         ]
-        score = min(min(sentence.confidence) for sentence in passage.sentences)
-        prediction = {"model_version": "chaintag", "score": score, "result": result}
+        score = {"score": min(confidences)} if confidences else {}
+        prediction = {"model_version": "chaintag", **score, "result": result}
         return (",\n" if self.written else "[\n") + to_json({"data": fields, "predictions": [prediction]})
 
     def close(self) -> None:
