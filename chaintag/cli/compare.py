@@ -1,7 +1,7 @@
 """Train several taggers on the same data, and compare them.
 
 It prints each one's score, accuracy on known and unknown words, training time and tagging speed, and a
-paired bootstrap interval against the best. No model is saved.
+paired interval against the best. No model is saved.
 
     chaintag compare --train train.conll --test test.conll --taggers baseline hmm3 crf
 """
@@ -87,7 +87,7 @@ def run(args: argparse.Namespace) -> None:
             job.vectors = list(map(load_vectors, vectors_to_load(options, job.settings, None, is_sample)))
     scored = "test" if "test" in splits else "dev"
     if scored == "dev":
-        log.info("No --test given: comparing on dev, which flatters the taggers whose epoch it picks.")
+        log.info("No --test given: comparing on dev.")
     result = compare(jobs, splits[scored], scored)
     print(json.dumps(result.to_json(), indent=2) if args.json else result)
 

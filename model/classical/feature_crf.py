@@ -64,6 +64,7 @@ class CrfTagger(LinearTagger):
                 raise TrainingInterrupted(best) from None
             raise
         assert best is not None
+        best.chose_epoch = chooses and len(history) > 1
         return best
 
     def text_scores(self, text: Text) -> ChainScores:

@@ -29,6 +29,7 @@ class ChainModel(ABC):
     info: ModelInfo
     seen: Seen | None = None
     threads: int | None = None  # the most cores for one call; None for all
+    chose_epoch: bool = False  # on dev, in the training that has just made this object
     uses_context: bool = True  # whether a sentence's tags may depend on others in its document
 
     @property

@@ -12,7 +12,8 @@ from chaintag.model.distillation.config import PipelineConfig
 from chaintag.model.distillation.pseudo_labelling import as_plain_text, pseudo_label
 from chaintag.model.distillation.teacher_labels import NO_ENTITY, fit_labels, renamed
 from chaintag.model.distillation.teachers import ModelTeacher, Teacher, TextWindow, teacher_provenance
-from chaintag.model.evaluation.scores import score
+from chaintag.model.evaluation.analysis import evaluate_predictions
+from chaintag.model.saving.storage import read_info
 from chaintag.model.training.data import TrainingData
 from chaintag.model.training.holding_out import hold_out
 from chaintag.model.training.results import AGREEMENT
@@ -52,9 +53,11 @@ def with_pseudo_labels(
             file.unlink(missing_ok=True)  # there is nothing to resume
         raise
     scores = {
-        name: score(data.splits[name], [sentence.tags for sentence in corpus.sentences]).to_json()
+        name: evaluate_predictions(data.splits[name], [each.tags for each in corpus.sentences]).score_record()
         for name, corpus in tagged.items()
     }
+    if config.teacher and read_info(config.teacher.folder.path).scores["dev"].get("chose_epoch"):
+        scores["dev"]["chose_epoch"] = True
     data = data.with_provenance(teacher=data.provenance["teacher"] | {"labels": names, "scores": scores})
     if "train" in data.splits:
         return replace(data, pseudo_labelled=pseudo_labelled)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection
 from itertools import chain
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from chaintag.data_utils.corpus import UNLABELLED, Corpus, Span
+from chaintag.data_utils.model_labels import model_labelled
 from chaintag.data_utils.scored_spans import is_right, mention
-from chaintag.model.evaluation.bootstrap import intervals_of
+from chaintag.model.evaluation.caveats import with_dropped
 from chaintag.model.evaluation.findings import Confusion, Findings, WordScores
+from chaintag.model.evaluation.intervals import Counts, Jackknife, measure_counts
 from chaintag.model.evaluation.mistakes import find_mistakes
 from chaintag.model.evaluation.overlap import find_overlap
 from chaintag.model.evaluation.scores import LabelScores, ratio, scores_of
@@ -37,26 +40,43 @@ def evaluate_predictions(
     seen: Seen | None = None,
     strict: bool = False,
     model_tags: Collection[str] | None = None,
+    jackknife: Jackknife | None = None,
 ) -> Evaluation:
     """`model_tags` are the tags that the model can give."""
     tally = Tally(gold, predicted, strict)
     scores, pairs = scores_of(tally), tally.tag_pairs
     wrong = [Confusion(*pair, count) for pair, count in pairs.most_common() if not is_right(*pair)]
-    interval, label_intervals = intervals_of(tally)
-    known, unknown = _by_word(tally, seen) if seen else (None, None)
-    by_entity = _by_entity(tally, seen) if seen and gold.has_entities else (None, None)
+    jackknife = jackknife or Jackknife(gold)
+    of_entries, counts = measure_counts(tally.sentence, tally.kind), {"accuracy": _token_counts(tally)}
+    if gold.has_entities:
+        counts |= {
+            name: measure_counts(tally.sentence, tally.kind, name) for name in ("f1", "precision", "recall")
+        }
+    words: dict[str, WordScores] = {}
+    for name, chosen in _by_word(tally, seen).items() if seen else ():
+        _, right, tried = counts[name] = counts["accuracy"].where(chosen)
+        words[name] = WordScores(ratio(int(right.sum()), int(tried.sum())), int(tried.sum()))
+    entities: dict[str, LabelScores] = {}
+    for name, chosen in _by_entity(tally, seen).items() if seen and gold.has_entities else ():
+        counts[name] = of_entries.where(chosen)
+        entities[name] = LabelScores.from_counts(*np.bincount(tally.kind[chosen], minlength=3).tolist())
+    intervals = {name: jackknife.interval(each) for name, each in counts.items()}
+    by_label = jackknife.intervals(of_entries, tally.label, len(tally.labels))
     labels = (
         scores.per_label if model_tags is None else {t[2:] if gold.has_entities else t for t in model_tags}
     )
     return Evaluation(
         **vars(scores),
         strict=strict,
-        interval=interval,
-        label_intervals=label_intervals,
-        known=known,
-        unknown=unknown,
-        seen_entities=by_entity[0],
-        unseen_entities=by_entity[1],
+        interval=intervals["f1" if gold.has_entities else "accuracy"],
+        intervals=intervals,
+        label_intervals=dict(zip(tally.labels, by_label, strict=True)),
+        known=words.get("known"),
+        unknown=words.get("unknown"),
+        seen_entities=entities.get("seen_entities"),
+        unseen_entities=entities.get("unseen_entities"),
+        dropped=with_dropped(tally, jackknife),
+        model_labelled=model_labelled(gold),
         in_train=find_overlap(gold, predicted, seen, strict),
         confusions=wrong[:COMMONEST],
         unseen_labels={label: row.support for label, row in scores.per_label.items() if label not in labels},
@@ -67,25 +87,24 @@ def evaluate_predictions(
     )
 
 
-def _by_word(tally: Tally, seen: Seen) -> list[WordScores]:
-    """For known words, and for unknown ones."""
+def _token_counts(tally: Tally) -> Counts:
+    lengths = [len(sentence.tags) for sentence in tally.gold.sentences]
+    labelled = np.fromiter(map(UNLABELLED.__ne__, tally.gold_tags), bool)
+    right = np.fromiter(map(is_right, tally.gold_tags, tally.predicted_tags), bool)
+    return Counts(np.repeat(np.arange(len(lengths)), lengths), right & labelled, labelled)
+
+
+def _by_word(tally: Tally, seen: Seen) -> dict[str, np.ndarray]:
+    """Which tokens are words of the training data, and which are not."""
     words = chain.from_iterable(sentence.tokens for sentence in tally.gold.sentences)
-    cases = Counter(
-        zip(map(seen.words.__contains__, words), tally.gold_tags, tally.predicted_tags, strict=True)
-    )
-    counts: Counter[tuple[bool, bool]] = Counter()
-    for (known, gold_tag, tag), count in cases.items():
-        if gold_tag != UNLABELLED:
-            counts[known, is_right(gold_tag, tag)] += count
-    totals = {known: counts[known, True] + counts[known, False] for known in (True, False)}
-    return [WordScores(ratio(counts[known, True], total), total) for known, total in totals.items()]
+    known = np.fromiter(map(seen.words.__contains__, words), bool)
+    return {"known": known, "unknown": ~known}
 
 
-def _by_entity(tally: Tally, seen: Seen) -> list[LabelScores]:
-    """For spans whose words were an entity in training, and for the others."""
-    counts = {True: [0, 0, 0], False: [0, 0, 0]}
+def _by_entity(tally: Tally, seen: Seen) -> dict[str, np.ndarray]:
+    """Which of the tally's entries have words that were an entity in training, and which have not."""
     sentences = tally.gold.sentences
-    entries = zip(tally.sentence.tolist(), tally.starts, tally.ends, tally.kind.tolist(), strict=True)
-    for number, start, end, kind in entries:
-        counts[mention(sentences[number].tokens, Span(start, end, "")) in seen.entities][kind] += 1
-    return [LabelScores.from_counts(*row) for row in counts.values()]
+    spans = zip(tally.sentence.tolist(), tally.starts, tally.ends, strict=True)
+    mentions = (mention(sentences[number].tokens, Span(start, end, "")) for number, start, end in spans)
+    is_seen = np.fromiter(map(seen.entities.__contains__, mentions), bool)
+    return {"seen_entities": is_seen, "unseen_entities": ~is_seen}

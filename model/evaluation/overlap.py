@@ -10,8 +10,9 @@ from typing import Any
 from chaintag.data_utils.corpus import Corpus
 from chaintag.model.core.seen import Seen, sentence_key
 from chaintag.model.evaluation.evidence import answer_count
-from chaintag.model.evaluation.scores import Scores, ratio, score
-from chaintag.wording import counted
+from chaintag.model.evaluation.intervals import Interval, Jackknife
+from chaintag.model.evaluation.scores import Scores, ratio, scores_of
+from chaintag.model.evaluation.tally import Tally
 
 MIN_OVERLAP = (
     0.05  # of the entities or the tokens; any two samples of one source share some datelines and greetings
@@ -23,9 +24,11 @@ class Overlap:
     sentences: int  # that are in the training data too
     share: float  # of all sentences
     rest: Scores | None  # None if the others hold nothing to score
+    rest_interval: Interval | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return {"sentences": self.sentences, "share": self.share, "rest": self.rest and self.rest.to_json()}
+        rest = self.rest and self.rest.to_json() | {"interval": list(self.rest_interval or ())}
+        return {"sentences": self.sentences, "share": self.share, "rest": rest}
 
 
 def find_overlap(
@@ -41,25 +44,11 @@ def find_overlap(
     known, total = answer_count(repeated), answer_count(gold)
     if max(ratio(known, total), repeated.token_count / gold.token_count) < MIN_OVERLAP:
         return None
-    rest = Corpus([list(compress(gold.sentences, is_new))], gold.scheme)
-    scores = score(rest, list(compress(predicted, is_new)), strict) if known < total else None
-    return Overlap(len(repeated.sentences), len(repeated.sentences) / len(is_new), scores)
-
-
-def stored_scores(corpus: Corpus, tags: list[list[str]], seen: Seen | None) -> dict[str, Any]:
-    """What a model's record says of its dev or test data."""
-    overlap = find_overlap(corpus, tags, seen)
-    return score(corpus, tags).to_json() | ({"in_train": overlap.to_json()} if overlap else {})
-
-
-def overlap_note(overlap: dict[str, Any]) -> str:
-    """The words that go beside a score, from `Overlap.to_json`."""
-    count, rest = overlap["sentences"], overlap["rest"]
-    note = (
-        f"{counted(count, 'sentence')} ({overlap['share']:.0%}) {'is' if count == 1 else 'are'} "
-        "in the training data too"
-    )
-    if rest is None:
-        return f"{note}, so this score says nothing of new text."
-    name, value = ("Accuracy", rest["accuracy"]) if rest["f1"] is None else ("F1", rest["f1"])
-    return f"{note}. {name} on the other {rest['sentences']:,}: {100 * value:.2f}."
+    count = len(repeated.sentences)
+    if known == total:
+        return Overlap(count, count / len(is_new), None)
+    flags = iter(is_new)
+    documents = [[sentence for sentence in document if next(flags)] for document in gold.documents]
+    rest = Corpus(list(filter(None, documents)), gold.scheme)
+    tally = Tally(rest, list(compress(predicted, is_new)), strict)
+    return Overlap(count, count / len(is_new), scores_of(tally), Jackknife(rest).of_main(tally))

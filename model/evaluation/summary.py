@@ -7,10 +7,15 @@ from typing import TYPE_CHECKING
 
 from wcwidth import wcswidth
 
-from chaintag.model.evaluation.overlap import overlap_note
+from chaintag.model.evaluation.caveats import (
+    advice_lines,
+    caveat_lines,
+    intervals_line,
+    shown_range,
+    with_interval,
+)
 
 if TYPE_CHECKING:
-    from chaintag.model.evaluation.bootstrap import Interval
     from chaintag.model.evaluation.findings import Findings
     from chaintag.model.evaluation.scores import LabelScores
 
@@ -19,16 +24,24 @@ def summarize(result: Findings) -> str:
     """The details come first, so that the headline is still on the screen after a long tag set."""
     entities = result.gold.has_entities
     labels = [
-        [label, *_cells(row), _range(result.label_intervals[label])]
+        [label, *_cells(row), shown_range(result.label_intervals[label])]
         for label, row in result.per_label.items()
     ]
     if entities:
         overall = [f"{100 * (value or 0):.2f}" for value in (result.precision, result.recall, result.f1)]
         support = sum(row.support for row in result.per_label.values())
-        labels.append(["all types", *overall, f"{support:,}", _range(result.interval)])
+        labels.append(["all types", *overall, f"{support:,}", shown_range(result.interval)])
     if result.seen_entities and result.unseen_entities:
-        labels.append(["  seen in training", *_cells(result.seen_entities), ""])
-        labels.append(["  unseen", *_cells(result.unseen_entities), ""])
+        labels.append(
+            [
+                "  seen in training",
+                *_cells(result.seen_entities),
+                shown_range(result.intervals["seen_entities"]),
+            ]
+        )
+        labels.append(
+            ["  unseen", *_cells(result.unseen_entities), shown_range(result.intervals["unseen_entities"])]
+        )
     blocks = [
         text_table(
             ["type" if entities else "tag", "precision", "recall", "F1", "gold", "95% interval"], labels
@@ -48,7 +61,8 @@ def _closing_lines(result: Findings) -> list[str]:
         lines.append("Errors: " + ", ".join(f"{n:,} {kind}" for kind, n in result.mistake_counts().items()))
     for name, words in (("Known", result.known), ("Unknown", result.unknown)):
         if words and words.tokens:
-            lines.append(f"{name} words: accuracy {100 * words.accuracy:.2f} on {words.tokens:,} tokens")
+            accuracy = with_interval(words.accuracy, result.intervals[name.lower()])
+            lines.append(f"{name} words: accuracy {accuracy} on {words.tokens:,} tokens")
     if result.unseen_labels:
         counts = ", ".join(f"{label} ({count:,})" for label, count in result.unseen_labels.items())
         lines.append(f"Not in the training data, so counted as errors: {counts}")
@@ -56,24 +70,20 @@ def _closing_lines(result: Findings) -> list[str]:
         touching = ", and the entities that touch them" * entities
         lines.append(f"Left out: {result.unlabelled_tokens:,} tokens tagged ?{touching}")
     accuracy = f"{100 * result.accuracy:.2f}"
+    lines += advice_lines(result.interval, result.sentences, "test data")
     if entities:
+        lines.append(intervals_line(result.score_record()))
         headline = (
             f"{'Strict F1' if result.strict else 'F1'} {100 * result.main:.2f}, token accuracy {accuracy}"
         )
     else:
-        headline = f"Accuracy {accuracy} (95% interval {_range(result.interval)})"
+        headline = f"Accuracy {accuracy} (95% interval {shown_range(result.interval)})"
     lines.append(f"{headline}, on {result.sentences:,} sentences and {result.tokens:,} tokens")
-    if result.in_train:
-        lines.append(overlap_note(result.in_train.to_json()))
-    return lines
+    return lines + caveat_lines(result.caveats())
 
 
 def _cells(row: LabelScores) -> list[str]:
     return [*(f"{100 * value:.2f}" for value in (row.precision, row.recall, row.f1)), f"{row.support:,}"]
-
-
-def _range(interval: Interval) -> str:
-    return f"{100 * interval[0]:.1f} to {100 * interval[1]:.1f}"
 
 
 def text_table(head: list[str], rows: Sequence[list[str]], left: int = 1) -> str:

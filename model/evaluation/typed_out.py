@@ -1,7 +1,10 @@
 """What a model scores on a corpus that reaches it as raw text."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from chaintag.data_utils.corpus import UNLABELLED, Corpus, Sentence
 from chaintag.data_utils.schemes import to_spans
@@ -10,6 +13,7 @@ from chaintag.data_utils.text.detokenizing import DetokenizedText, detokenize
 from chaintag.data_utils.tokens import TokenizerConfig
 from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.evaluation.scores import LabelScores
+from chaintag.model.evaluation.tally import CORRECT, GOLD, PREDICTED
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.tagging.tokenized import tokenize_sentences
 
@@ -28,7 +32,19 @@ def score_typed_out(
     between: str = "\n\n",
     edit: Callable[[DetokenizedText, list[Sentence]], DetokenizedText] | None = None,
 ) -> LabelScores:
-    """Entities, or tokens with their plain tags, are right if their characters and label are.
+    _, kind = typed_out_entries(model, corpus, between, edit)
+    return LabelScores.from_counts(*np.bincount(kind, minlength=3).tolist())
+
+
+def typed_out_entries(
+    model: ChainModel,
+    corpus: Corpus,
+    between: str = "\n\n",
+    edit: Callable[[DetokenizedText, list[Sentence]], DetokenizedText] | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sentence and the kind of each entry, as in a `Tally`.
+
+    Entities, or tokens with their plain tags, are right if their characters and label are.
 
     Each document is typed out with `between` between its sentences, and then changed by `edit`.
     """
@@ -40,7 +56,8 @@ def score_typed_out(
         typed = list(map(edit, typed, documents))
     tokenized = [tokenize_sentences(each.text, tokenizer) for each in typed]
     tags = iter(best_tags(model, [[sentence.tokens for sentence in each] for each in tokenized]))
-    correct = predicted = support = 0
+    entries: list[tuple[int, int]] = []
+    before = 0  # sentences
     for document, (text, offsets), sentences in zip(documents, typed, tokenized, strict=True):
         gold: set[_Found] = set()
         unlabelled = bytearray(len(text))
@@ -51,8 +68,12 @@ def score_typed_out(
                     unlabelled[start:end] = b"\1" * (end - start)
         found = {each for s in sentences for each in _found(next(tags), s.offsets, corpus.has_entities)}
         gold, found = ({e for e in some if unlabelled.find(1, e.start, e.end) < 0} for some in (gold, found))
-        correct, predicted, support = correct + len(gold & found), predicted + len(found), support + len(gold)
-    return LabelScores.from_counts(correct, predicted, support)
+        starts = [places[0][0] for places in offsets[1:]]
+        for kind, some in ((CORRECT, gold & found), (PREDICTED, found), (GOLD, gold)):
+            entries += [(before + bisect_right(starts, each.start), kind) for each in some]
+        before += len(document)
+    numbers, kinds = np.array(entries, int).reshape(-1, 2).T
+    return numbers, kinds
 
 
 def _conventions(tokenizer: TokenizerConfig) -> Conventions:

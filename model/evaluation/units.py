@@ -18,6 +18,7 @@ from chaintag.data_utils.corpus import Corpus
 from chaintag.model.core.seen import sentence_key
 
 LONG_RUN = 200  # sentences: few stories are longer, so few of a run's names are in the next run
+LARGEST_DOCUMENT = 2 / 3  # of a corpus: beside a larger one, too little is left to compare it with
 _REACH = 30  # sentences, within which a word that returns ties them together
 
 Unit = list[int]  # the numbers of sentences that stay together

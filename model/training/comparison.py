@@ -11,7 +11,7 @@ from chaintag.model.core.families import abilities, family
 from chaintag.model.core.job import TrainingJob
 from chaintag.model.core.seen import Seen
 from chaintag.model.evaluation import Evaluation, evaluate_predictions, paired_interval
-from chaintag.model.evaluation.overlap import find_overlap, overlap_note
+from chaintag.model.evaluation.caveats import advice_lines, caveat_lines, shown_range
 from chaintag.model.evaluation.summary import text_table
 from chaintag.model.tagging.annotation import best_tags
 
@@ -30,6 +30,8 @@ class Standing:
     tokens_per_second: float
     difference: float  # from the best tagger's score
     interval: tuple[float, float] | None  # 95%, of the difference; None for the best tagger
+    score_interval: tuple[float, float]  # 95%
+    chose_epoch: bool  # on the data that is scored
 
 
 @dataclass(frozen=True)
@@ -38,24 +40,31 @@ class Comparison:
     split: str
     best: str
     taggers: list[Standing]
-    in_train: dict[str, Any] | None = (
-        None  # where much of the split was trained on: the best tagger on the rest
-    )
+    sentences: int
+    # The best tagger's caveats, as an evaluation has them.
+    in_train: dict[str, Any] | None = None
+    dropped: dict[str, Any] | None = None
+    model_labelled: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
-        head = ["tagger", "F1" if self.metric == "f1" else "accuracy", "known", "unknown", "training s"]
+        head = ["tagger", "F1" if self.metric == "f1" else "accuracy", "95% interval", "known", "unknown"]
         table = text_table(
-            [*head, "tokens/s", "against the best (95%)"], [_cells(row) for row in self.taggers]
+            [*head, "training s", "tokens/s", "against the best (95%)"], [_cells(row) for row in self.taggers]
         )
-        overlap = f"\n{self.best}: {overlap_note(self.in_train)}" if self.in_train else ""
-        return (
-            f"{table}\n\nScored on {self.split}. Known and unknown: accuracy on words in and not in train.\n"
-            "An interval that holds 0 means that this data cannot tell the two taggers apart."
-            f"{overlap}"
-        )
+        best = next(row for row in self.taggers if row.tagger == self.best)
+        flattered = ", ".join(row.tagger for row in self.taggers if row.chose_epoch)
+        notes = [
+            f"Scored on {self.split}. Known and unknown: accuracy on words in and not in train.",
+            "A difference whose interval holds 0 means that this data cannot tell the two taggers apart.",
+            *[f"This data chose the epoch of {flattered}, which makes that score a little too high."]
+            * bool(flattered),
+            *advice_lines(best.score_interval, self.sentences, f"{self.split} data"),
+            *(f"{self.best}: {line}" for line in caveat_lines(self.to_json())),
+        ]
+        return f"{table}\n\n" + "\n".join(notes)
 
 
 def compare(jobs: Sequence[TrainingJob], gold: Corpus, split: str = "test") -> Comparison:
@@ -70,12 +79,23 @@ def compare(jobs: Sequence[TrainingJob], gold: Corpus, split: str = "test") -> C
         )
         interval = None if own is best else paired_interval(gold, own.predictions, best.predictions)
         standings.append(
-            Standing(job.tagger, own.main, known, unknown, seconds, speed, own.main - best.main, interval)
+            Standing(
+                job.tagger,
+                own.main,
+                known,
+                unknown,
+                seconds,
+                speed,
+                own.main - best.main,
+                interval,
+                own.interval,
+                own.chose_epoch,
+            )
         )
     winner = next(standing.tagger for standing in standings if standing.interval is None)
-    overlap = find_overlap(gold, best.predictions, seen)
+    caveats = {name: value for name, value in best.caveats().items() if name != "chose_epoch"}
     metric = "f1" if gold.has_entities else "accuracy"
-    return Comparison(metric, split, winner, standings, overlap.to_json() if overlap else None)
+    return Comparison(metric, split, winner, standings, best.sentences, **caveats)
 
 
 def _run(job: TrainingJob, gold: Corpus, seen: Seen) -> tuple[Evaluation, float, float]:
@@ -90,11 +110,8 @@ def _run(job: TrainingJob, gold: Corpus, seen: Seen) -> tuple[Evaluation, float,
     started = time.perf_counter()
     tagged = best_tags(tagger, documents)
     speed = gold.token_count / (time.perf_counter() - started)
-    return (
-        evaluate_predictions(gold, tagged, seen),
-        seconds,
-        speed,
-    )
+    evaluation = evaluate_predictions(gold, tagged, seen)
+    return replace(evaluation, chose_epoch=tagger.chose_epoch and gold is job.dev), seconds, speed
 
 
 def _warm_up(job: TrainingJob) -> None:
@@ -106,12 +123,14 @@ def _warm_up(job: TrainingJob) -> None:
 
 
 def _cells(row: Standing) -> list[str]:
-    scores = (row.score, row.known_accuracy, row.unknown_accuracy)
+    scores = (row.known_accuracy, row.unknown_accuracy)
     against = "best"
     if row.interval is not None:
         against = "{:+.2f} ({:+.2f} to {:+.2f})".format(*(100 * x for x in (row.difference, *row.interval)))
     return [
         row.tagger,
+        f"{100 * row.score:.2f}",
+        shown_range(row.score_interval),
         *("-" if score is None else f"{100 * score:.2f}" for score in scores),
         f"{row.training_seconds:.1f}",
         f"{row.tokens_per_second:,.0f}",

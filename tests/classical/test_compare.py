@@ -22,6 +22,7 @@ def test_figures(files, capsys):
     baseline, hmm3 = result["taggers"]
     assert (result["best"], result["metric"], result["split"]) == ("hmm3", "accuracy", "test")
     assert (hmm3["score"], hmm3["interval"]) == (1.0, None)
+    assert baseline["score_interval"][0] < 0.75 < baseline["score_interval"][1] < hmm3["score_interval"][1]
     assert (baseline["score"], baseline["unknown_accuracy"]) == (0.75, 0.0)
     assert baseline["known_accuracy"] == pytest.approx(6 / 7)
     assert [baseline["difference"], *baseline["interval"]] == pytest.approx([-0.25] * 3)

@@ -143,7 +143,7 @@ def test_each_model_is_trained_with_the_options_of_train(cli, labelled, workspac
     assert {
         (job.settings["units"], job.settings["epochs"], job.seed, len(job.vectors)) for job in fake.jobs
     } == {(7, 2, 4, 1)}
-    assert [len(job.train.sentences + job.dev.sentences) for job in fake.jobs] == [90, 90, 90, 90, 11, 45]
+    assert [len(job.train.sentences + job.dev.sentences) for job in fake.jobs] == [22] * 4 + [90] * 4
     assert not list(workspace.glob("model*"))
 
 
@@ -151,7 +151,7 @@ def test_an_audit_from_an_older_model_scores_only_the_new_types_and_owns_up_to_o
     chaintag.train("train.txt", "dev.txt", tagger="hmm", output="old")
     only_people = [(tokens, ["B-PER", "O", "O", "O"]) for tokens, _ in sentences(80)]
     found = audit(only_people, init_from="old")
-    assert list(found.scores.per_label) == ["PER"] and found.in_base.sentences == 40
+    assert list(found.scores.per_label) == ["PER"] and found.scores.in_train.sentences == 40
 
 
 @pytest.mark.parametrize("tagger", ["hmm", "crf"])

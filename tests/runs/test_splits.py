@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import chaintag
 from chaintag.data_utils.corpus import Corpus, Sentence
-from chaintag.model.evaluation.overlap import overlap_note, stored_scores
+from chaintag.model.evaluation import evaluate_predictions
+from chaintag.model.evaluation.caveats import overlap_note
 from chaintag.model.saving import storage
 from chaintag.model.tagging.annotation import best_tags
 from chaintag.model.training.holding_out import hold_out, part_of
@@ -203,7 +204,9 @@ def test_a_score_says_how_much_was_in_train_and_what_the_rest_gives(cli):
 
     def scored(documents):
         corpus = Corpus(documents, "iob2")
-        return stored_scores(corpus, best_tags(model, corpus.token_documents()), model.seen)
+        return evaluate_predictions(
+            corpus, best_tags(model, corpus.token_documents()), model.seen
+        ).score_record()
 
     old = [[Sentence(*pair)] for pair in sentences(40)]
     new = [[Sentence(["Ada", "met", "Zed"], ["B-PER", "O", "B-ORG"])]]

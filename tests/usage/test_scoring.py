@@ -11,8 +11,7 @@ from chaintag.data_utils.corpus import Corpus, Sentence, Span
 from chaintag.data_utils.reading import read_corpus
 from chaintag.errors import ChaintagError
 from chaintag.model.core.seen import Seen
-from chaintag.model.evaluation import bootstrap, evaluate_predictions, paired_interval, score
-from chaintag.model.evaluation.bootstrap import intervals
+from chaintag.model.evaluation import evaluate_predictions, score
 from chaintag.model.evaluation.report import NO_ENTITY, OTHER_LABELS, confusion_matrix
 from chaintag.model.evaluation.report.error_list import short_names
 
@@ -131,55 +130,6 @@ def test_the_confusion_matrix_adds_up_to_the_scores():
     assert (len(labels), labels[-1], matrix.total()) == (21, OTHER_LABELS, sum(map(len, gold)))
 
 
-def coin_flips(count, share, seed):
-    return [["A" if right else "B"] for right in np.random.default_rng(seed).random(count) < share]
-
-
-@pytest.mark.parametrize("count", [900, 10_000])
-def test_the_interval_of_independent_answers_is_the_binomial_one(count):
-    gold, predicted = corpus([["A"]] * count, "plain"), coin_flips(count, 0.8, 0)
-    accuracy = score(gold, predicted).accuracy
-    margin = 1.96 * (accuracy * (1 - accuracy) / count) ** 0.5
-    assert intervals(gold, predicted)[0] == pytest.approx(
-        (accuracy - margin, accuracy + margin), abs=margin / 6
-    )
-
-
-def test_errors_that_cluster_in_documents_widen_the_interval():
-    predicted = [tags for tags in coin_flips(100, 0.7, 0) for _ in range(16)]
-    sentence = Sentence(["w"], ["A"])
-    by_document, by_sentence = (
-        np.ptp(intervals(Corpus([[sentence] * size] * (1600 // size), "plain"), predicted)[0])
-        for size in (16, 1)
-    )
-    assert by_document / by_sentence == pytest.approx(4, rel=0.15)
-
-
-def test_the_paired_interval_sees_a_small_steady_gain():
-    gold, worse = corpus([["A"]] * 1000, "plain"), coin_flips(1000, 0.5, 0)
-    better = [["A"]] * 30 + worse[30:]
-    gain = score(gold, better).main - score(gold, worse).main
-    low, high = paired_interval(gold, better, worse)
-    assert 0 < low < gain < high < 0.03 < np.ptp(intervals(gold, worse)[0])
-    assert paired_interval(gold, worse, worse) == (0, 0)
-
-
-def test_each_labels_interval_is_that_of_resampling_the_sentences_themselves(monkeypatch):
-    monkeypatch.setattr(bootstrap, "RESAMPLES", 40)
-    gold, predicted = noisy_pair(5, sentences=12)
-    gold[0][0] = "B-RARE"  # which some resamples lack
-    predicted[0][0] = "B-RARE"
-    found = {}
-    for draw in np.random.default_rng(0).multinomial(12, [1 / 12] * 12, 40):
-        sample = ([rows[at] for at in np.repeat(range(12), draw)] for rows in (gold, predicted))
-        for label, row in metrics.classification_report(*sample, output_dict=True, zero_division=0).items():
-            found.setdefault(label, []).append(row["f1-score"])
-    overall, by_label = intervals(corpus(gold), predicted)
-    assert len(found["RARE"]) < 40 and len(by_label) == 4
-    for label, interval in (by_label | {"micro avg": overall}).items():
-        assert interval == pytest.approx(np.percentile(found[label], [2.5, 97.5]))
-
-
 @pytest.mark.parametrize("tags", ["O B-PER I-PER", "DET NOUN NOUN"])
 def test_a_mistake_names_its_file_and_line(tmp_path, tags):
     path, (first, second, third) = tmp_path / "gold.conll", tags.split()
@@ -213,4 +163,6 @@ def test_a_score_on_training_sentences_says_so():
     seen = Seen.from_corpus(Corpus(gold.documents[:1], "iob2"))
     result = evaluate_predictions(gold, [gold.sentences[0].tags, ["O"] * 5], seen)
     assert result.to_json()["in_train"]["rest"]["f1"] == 0 < result.f1
-    assert str(result).endswith("in the training data too. F1 on the other 1: 0.00.")
+    assert str(result).endswith(
+        "in the training data too. F1 on the other 1: 0.00 (95% interval 0.0 to 97.3)."
+    )

@@ -111,6 +111,7 @@ function showStatus() {
 
 function showProblem(message) {
   Object.assign(byId("error"), { textContent: message, hidden: !message });
+  if (message) byId("error").scrollIntoView({ block: "nearest" }); // on a phone, a long text pushes it off the screen
 }
 
 async function tag() {

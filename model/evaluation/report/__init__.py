@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from chaintag.model.evaluation.caveats import advice_lines, caveat_lines
 from chaintag.model.evaluation.mistakes import ENTITY_KINDS, WRONG_TAG
-from chaintag.model.evaluation.overlap import overlap_note
 from chaintag.model.evaluation.reliability import reliability
 from chaintag.model.evaluation.report import charts
 from chaintag.model.evaluation.report.error_list import error_list
@@ -32,7 +32,8 @@ def render_report(evaluation: Evaluation, tagged: list[TaggedSentence], info: Mo
         info=info,
         result=evaluation,
         entities=info.has_entities,
-        overlap=evaluation.in_train and overlap_note(evaluation.in_train.to_json()),
+        caveats=caveat_lines(evaluation.caveats()),
+        advice=advice_lines(evaluation.interval, evaluation.sentences, "test data"),
         matrix_labels=labels,
         matrix=matrix,
         worst_cell=max((count for (gold, found), count in matrix.items() if gold != found), default=1),

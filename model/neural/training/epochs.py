@@ -46,7 +46,7 @@ class EpochCallback(keras.callbacks.Callback):
         self._bar: tqdm | None = None
         self._has_traced = False
         # A student ends on the gold data, which a lucky dev score of an earlier epoch would undo.
-        self._trusts_dev = can_choose_on(job.dev) and (
+        self.trusts_dev = can_choose_on(job.dev) and (
             job.pseudo_labelled is None or recipe.patience is not None
         )
         self._board = None
@@ -63,7 +63,7 @@ class EpochCallback(keras.callbacks.Callback):
     @property
     def best_epoch(self) -> int:
         """Of equal scores the last wins, so that a run does not stop while dev is still at 0."""
-        if not self._trusts_dev:
+        if not self.trusts_dev:
             return len(self.history)
         return int(max(reversed(self.history), key=lambda row: row["dev_score"])["epoch"])
 
@@ -142,9 +142,7 @@ class EpochCallback(keras.callbacks.Callback):
         epoch, epochs = len(self.history), self._recipe.epochs or 0
         measure = "F1" if self._job.train.has_entities else "accuracy"
         line = f"Epoch {epoch}/{epochs}: loss {row['loss']:.3f}, dev {measure} {100 * row['dev_score']:.2f}"
-        line += (
-            f"{' (best)' if self._trusts_dev and self.best_epoch == epoch else ''}, {row['seconds']:.1f} s"
-        )
+        line += f"{' (best)' if self.trusts_dev and self.best_epoch == epoch else ''}, {row['seconds']:.1f} s"
         if self._has_traced and not self.is_finished:
             line += f", {time_left((epochs - epoch) * row['seconds'])}"
         with tqdm.external_write_mode():

@@ -88,6 +88,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
                     verbose=0,
                 )
         epochs.keep_best()
+        tagger.chose_epoch = epochs.trusts_dev and len(epochs.history) > 1
         log.info("Keeping the weights of epoch %d.", epochs.best_epoch)
         if recipe.raise_recall and job.train.has_entities and can_choose_on(job.dev):
             best = epochs.history[epochs.best_epoch - 1]["dev_score"]

@@ -6,16 +6,19 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
+from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.core.families import abilities
 from chaintag.model.core.setting_checks import flag, settings_of
 from chaintag.model.evaluation.analysis import evaluate_predictions
 from chaintag.model.evaluation.evidence import answer_count
+from chaintag.model.evaluation.intervals import Jackknife
 from chaintag.model.evaluation.overlap import find_overlap
-from chaintag.model.evaluation.units import Units
+from chaintag.model.evaluation.tally import Tally
 from chaintag.model.saving import storage
 from chaintag.model.training.audit import NOT_FOR_AUDITS, curve
 from chaintag.model.training.audit.findings import Findings
@@ -44,51 +47,82 @@ _MIN_TRAIN_SENTENCES = 5  # for a point of the curve
 
 def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     """Cross-validate the model that `chaintag.train(source, **options)` would give."""
-    config = _config(source, options)
-    if folds is not None and not 2 <= folds <= MAX_FOLDS:
-        raise ChaintagError(f"--folds is from 2 to {MAX_FOLDS}, not {folds}.")
-    corpus = read_given(source, options=config.reading, base=config.kept_base)[0]["train"]
-    check_labels({"train": corpus}, config.kept_base)
-    usual_folds, shares = _effort(config, corpus)
-    parts = Folds(corpus, folds or usual_folds, config.options.seed)
-    size = round(sum(len(fold.train) for fold in parts.splits) / len(parts.splits))
-    samples = _trainable(corpus, [parts.samples(share)[0] for share in shares])
+    validation = CrossValidation(source, folds, **options)
+    corpus, splits = validation.corpus, validation.folds.splits
+    by_size = validation.curve_folds() | {_mean_size(splits): splits}
+    predictions = validation.predictions(list(by_size.values()))
+    tags = {size: each.tags_in_order() for size, each in zip(by_size, predictions, strict=True)}
 
-    models = _Models(config, corpus)
-    predictions = models.predictions([*parts.splits, *samples])
-    of_folds, of_samples = predictions[: len(parts.splits)], predictions[len(parts.splits) :]
-    tagged = {number: tags for fold in of_folds for number, tags in fold.tags.items()}
-    gold_probabilities = {
-        change: gold_probability
-        for fold in of_folds
-        for change, gold_probability in fold.gold_probabilities.items()
-    }
-
-    predicted = [tagged[number] for number in range(len(tagged))]
-    runs = Units(corpus).runs(1)  # copies are no further evidence
-    scores = evaluate_predictions(
-        Corpus([[corpus.sentences[n] for n in run] for run in runs], corpus.scheme),
-        [predicted[n] for run in runs for n in run],
-    )
-    points, step = [], None
-    for sample, prediction in zip(samples, of_samples, strict=True):
-        points.append(
-            curve.point(len(sample.train), part_of(corpus, sample.test), list(prediction.tags.values()))
-        )
-    if of_samples:
-        before = of_samples[-1].tags
-        step = curve.last_step(part_of(corpus, before), list(before.values()), [tagged[n] for n in before])
+    jackknife = Jackknife(corpus, [fold.test for fold in splits])
+    predicted = predictions[-1].tags_in_order()
+    in_base = find_overlap(corpus, predicted, validation.base.seen if validation.base else None)
+    scores = replace(evaluate_predictions(corpus, predicted, jackknife=jackknife), in_train=in_base)
+    points, step = curve.learning_curve({size: Tally(corpus, each) for size, each in tags.items()}, jackknife)
     return Findings(
-        config.options.tagger,
-        len(parts.splits),
-        parts.by_document,
+        validation.config.options.tagger,
+        len(splits),
+        validation.folds.by_document,
         scores,
-        find_overlap(corpus, predicted, models.base.seen if models.base else None),
-        [*points, curve.Point(size, scores.main, scores.interval)],
+        points,
         step,
         curve.lacking_examples(scores, step),
-        rank_suspects(corpus, predicted, gold_probabilities),
+        rank_suspects(corpus, predicted, predictions[-1].gold_probabilities),
     )
+
+
+class CrossValidation:
+    """Trains one model at a time as `chaintag train` would, with a dev set held out of its own data."""
+
+    def __init__(self, source: Any, folds: int | None = None, **options: Any) -> None:
+        self.config = config = _config(source, options)
+        if folds is not None and not 2 <= folds <= MAX_FOLDS:
+            raise ChaintagError(f"--folds is from 2 to {MAX_FOLDS}, not {folds}.")
+        self.corpus = corpus = read_given(source, options=config.reading, base=config.kept_base)[0]["train"]
+        check_labels({"train": corpus}, config.kept_base)
+        usual_folds, self._shares = _effort(config, corpus)
+        self.folds = Folds(corpus, folds or usual_folds, config.options.seed)
+        self._vectors = load_config_vectors(config)
+        self.base = storage.load(config.options.init_from) if config.options.init_from else None
+        self._unscored = kept_types(training_job(config, corpus, corpus, [], self.base))
+        self._candidates: dict[int, list[Relabelling]] = defaultdict(list)
+        for change in disagreements(corpus):
+            self._candidates[change.sentence].append(change)
+
+    def curve_folds(self) -> dict[int, list[Fold]]:
+        """The folds again for each smaller size at which all of them have something to learn."""
+        return {
+            _mean_size(folds): folds
+            for folds in map(self.folds.samples, self._shares)
+            if all(
+                len(train) >= _MIN_TRAIN_SENTENCES and answer_count(part_of(self.corpus, train))
+                for train, _ in folds
+            )
+        }
+
+    def predictions(self, rounds: list[list[Fold]]) -> list[HeldOutPredictions]:
+        """For all sentences, from each round of folds. Only the last round is asked for probabilities."""
+        predictions = [HeldOutPredictions({}, {}) for _ in rounds]
+        jobs = [(index, fold) for index, folds in enumerate(rounds) for fold in folds]
+        with progress_bar(
+            "Audit", total=sum(len(fold.train) for _, fold in jobs), bar_format=TIME_LEFT
+        ) as bar:
+            for number, (index, fold) in enumerate(jobs, 1):
+                log.info(f"Model {number} of {len(jobs)}: {counted(len(fold.train), 'sentence')}.")
+                candidates = self._candidates if index == len(rounds) - 1 else None
+                found = predict_held_out(self.model(fold), self.corpus, fold.test, candidates, self._unscored)
+                predictions[index].tags.update(found.tags)
+                predictions[index].gold_probabilities.update(found.gold_probabilities)
+                bar.update(len(fold.train))
+        return predictions
+
+    def model(self, fold: Fold) -> ChainModel:
+        with _without_notes():
+            train, dev = hold_out(part_of(self.corpus, fold.train), self.config.options.seed)
+            return fit(training_job(self.config, train, dev, self._vectors, self.base))
+
+
+def _mean_size(folds: list[Fold]) -> int:
+    return round(sum(len(fold.train) for fold in folds) / len(folds))
 
 
 def _config(source: Any, options: Mapping[str, Any]) -> TrainingConfig:
@@ -102,46 +136,7 @@ def _effort(config: TrainingConfig, corpus: Corpus) -> tuple[int, tuple[float, .
     """The number of folds, and the curve's sizes as shares of a fold's: under four trainings of a network."""
     if abilities(config.options.tagger).trains_at_once:
         return 5, (1 / 8, 1 / 4, 1 / 2)
-    return 4 if corpus.token_count <= _SMALL_CORPUS_TOKENS else 3, (1 / 8, 1 / 2)
-
-
-def _trainable(corpus: Corpus, samples: list[Fold]) -> list[Fold]:
-    """One of each size, with something to learn and something to score."""
-    by_size = {len(sample.train): sample for sample in samples}
-    return [
-        sample
-        for size, sample in by_size.items()
-        if size >= _MIN_TRAIN_SENTENCES and all(answer_count(part_of(corpus, side)) for side in sample)
-    ]
-
-
-class _Models:
-    """Trains one model at a time as `chaintag train` would, with a dev set held out of its own data."""
-
-    def __init__(self, config: TrainingConfig, corpus: Corpus) -> None:
-        self._config, self._corpus = config, corpus
-        self._vectors = load_config_vectors(config)
-        self.base = storage.load(config.options.init_from) if config.options.init_from else None
-        self._unscored = kept_types(training_job(config, corpus, corpus, [], self.base))
-        self._candidates: dict[int, list[Relabelling]] = defaultdict(list)
-        for change in disagreements(corpus):
-            self._candidates[change.sentence].append(change)
-
-    def predictions(self, splits: list[Fold]) -> list[HeldOutPredictions]:
-        predictions = []
-        total = sum(len(split.train) for split in splits)
-        with progress_bar("Audit", total=total, bar_format=TIME_LEFT) as bar:
-            for number, split in enumerate(splits, 1):
-                log.info(f"Model {number} of {len(splits)}: {counted(len(split.train), 'sentence')}.")
-                with _without_notes():
-                    predictions.append(self._train_and_predict(split))
-                bar.update(len(split.train))
-        return predictions
-
-    def _train_and_predict(self, split: Fold) -> HeldOutPredictions:
-        train, dev = hold_out(part_of(self._corpus, split.train), self._config.options.seed)
-        model = fit(training_job(self._config, train, dev, self._vectors, self.base))
-        return predict_held_out(model, self._corpus, split.test, self._candidates, self._unscored)
+    return 4 if corpus.token_count <= _SMALL_CORPUS_TOKENS else 3, (1 / 4,)
 
 
 @contextmanager

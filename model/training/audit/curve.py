@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from statistics import median
 
-from chaintag.data_utils.corpus import Corpus
-from chaintag.model.evaluation.bootstrap import Interval, intervals, paired_interval
 from chaintag.model.evaluation.evidence import ENOUGH_ENTITIES
-from chaintag.model.evaluation.scores import Scores, score
+from chaintag.model.evaluation.intervals import Interval, Jackknife
+from chaintag.model.evaluation.scores import Scores, scores_of
+from chaintag.model.evaluation.tally import Tally
 
 GOOD_F1 = 0.9  # a label that reaches it lacks nothing
 CLEAR_GAIN = 0.05  # of one label's F1
@@ -14,14 +14,14 @@ CLEAR_GAIN = 0.05  # of one label's F1
 
 @dataclass(frozen=True)
 class Point:
-    sentences: int  # that the model was given
+    sentences: int  # that each fold's model was given
     score: float
     interval: Interval
 
 
 @dataclass(frozen=True)
 class Step:
-    """What the curve's last step gained, on the sentences that both of its models were asked about."""
+    """The curve's last point minus the one before it."""
 
     gain: float
     interval: Interval
@@ -36,16 +36,20 @@ class Lack:
     gain: float | None  # in the curve's last step
 
 
-def point(learned: int, gold: Corpus, tags: list[list[str]]) -> Point:
-    return Point(learned, score(gold, tags).main, intervals(gold, tags)[0])
-
-
-def last_step(gold: Corpus, old_tags: list[list[str]], new_tags: list[list[str]]) -> Step:
-    old, new = score(gold, old_tags), score(gold, new_tags)
+def learning_curve(tallies: dict[int, Tally], jackknife: Jackknife) -> tuple[list[Point], Step | None]:
+    """From the cross-validated predictions at each size, the smallest first."""
+    scores = [scores_of(tally) for tally in tallies.values()]
+    points = [
+        Point(size, own.main, jackknife.of_main(tally))
+        for (size, tally), own in zip(tallies.items(), scores, strict=True)
+    ]
+    if len(points) < 2:
+        return points, None
+    (old, new), (before, after) = scores[-2:], list(tallies.values())[-2:]
     by_label = {
         label: row.f1 - old.per_label[label].f1 for label, row in new.per_label.items() if row.support
     }
-    return Step(new.main - old.main, paired_interval(gold, new_tags, old_tags), by_label)
+    return points, Step(new.main - old.main, jackknife.of_difference(after, before), by_label)
 
 
 def lacking_examples(scores: Scores, step: Step | None) -> list[Lack]:

@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from chaintag.model.evaluation.analysis import Evaluation
-from chaintag.model.evaluation.overlap import Overlap
-from chaintag.model.evaluation.scores import Scores
+from chaintag.model.evaluation.caveats import advice_lines, caveat_lines
 from chaintag.model.training.audit.curve import Lack, Point, Step
 from chaintag.model.training.audit.suspects import Suspect
 
@@ -18,7 +17,6 @@ class Findings:
     folds: int
     by_document: bool
     scores: Evaluation  # of each sentence's tags from the model that did not learn it
-    in_base: Overlap | None  # what the model of --init-from had learned already
     curve: list[Point]  # the last is of `scores`
     step: Step | None
     lacking: list[Lack]
@@ -42,6 +40,15 @@ class Findings:
         )
 
     @property
+    def notes(self) -> list[str]:
+        """What must be said beside the score."""
+        scores = self.scores
+        return [
+            *caveat_lines(scores.caveats()),
+            *advice_lines(scores.interval, scores.sentences, "labelled data"),
+        ]
+
+    @property
     def advice(self) -> str:
         if self.step is None:
             return "There is too little data for a learning curve. Label more."
@@ -60,17 +67,16 @@ class Findings:
         )
 
     def to_json(self) -> dict[str, Any]:
-        record = Scores.to_json(self.scores)
-        for label, interval in self.scores.label_intervals.items():
-            record["per_label"][label]["interval"] = list(interval)
-        return record | {
-            "interval": list(self.scores.interval),
-            "in_train": self.in_base and self.in_base.to_json(),
-            "tagger": self.tagger,
-            "folds": self.folds,
-            "folds_over": "documents" if self.by_document else "sentences",
-            "learning_curve": [asdict(point) for point in self.curve],
-            "last_step": self.step and asdict(self.step),
-            "lacking": [asdict(lack) for lack in self.lacking],
-            "suspects": [suspect.to_json() for suspect in self.suspects],
-        }
+        return (
+            {"in_train": None, "dropped": None}
+            | self.scores.score_record()
+            | {
+                "tagger": self.tagger,
+                "folds": self.folds,
+                "folds_over": "documents" if self.by_document else "sentences",
+                "learning_curve": [asdict(point) for point in self.curve],
+                "last_step": self.step and asdict(self.step),
+                "lacking": [asdict(lack) for lack in self.lacking],
+                "suspects": [suspect.to_json() for suspect in self.suspects],
+            }
+        )

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
-from chaintag.model.evaluation.units import LONG_RUN, Units, numbered
+from chaintag.model.evaluation.units import LARGEST_DOCUMENT, LONG_RUN, Units, numbered
 from chaintag.model.training.holding_out import shuffled
 
 MIN_SENTENCES = 20
 _RUNS = 10  # at the least: longer runs would leave a topic of a sorted file to one fold
-_LARGEST_DOCUMENT = 2 / 3  # of the corpus: holding out a larger one would leave too little to train on
 
 
 class Fold(NamedTuple):
@@ -33,7 +32,7 @@ class Folds:
                 f"An audit needs {max(MIN_SENTENCES, count)} different sentences, and the data has "
                 f"{different}. Label more."
             )
-        longest = _LARGEST_DOCUMENT * different
+        longest = LARGEST_DOCUMENT * different
         runs = units.runs(min(different / (count * math.ceil(_RUNS / count)), LONG_RUN), longest)
         in_documents = sum(len(each) for each in numbered(corpus) if 1 < len(each) <= longest)
         self.by_document = 2 * in_documents > len(self._keys)

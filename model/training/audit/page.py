@@ -1,7 +1,6 @@
 """An audit as one HTML page that loads nothing."""
 
 from chaintag.data_utils.corpus import Span
-from chaintag.model.evaluation.overlap import overlap_note
 from chaintag.model.evaluation.report.charts import Axis, Chart
 from chaintag.model.evaluation.report.error_list import short_names
 from chaintag.model.evaluation.report.rendering import render_page
@@ -20,7 +19,6 @@ def render_audit(audit: Findings, title: str) -> str:
         audit=audit,
         result=audit.scores,
         entities=audit.scores.gold.has_entities,
-        overlap=audit.in_base and overlap_note(audit.in_base.to_json()),
         curve=_learning_curve(audit),
         first=audit.suspects[:SHOWN_AT_FIRST],
         others=audit.suspects[SHOWN_AT_FIRST:MAX_SUSPECTS],

@@ -24,12 +24,15 @@ class HeldOutPredictions(NamedTuple):
     tags: dict[int, list[str]]  # by the number of the sentence
     gold_probabilities: dict[Relabelling, float]  # the probability of the tags that each would replace
 
+    def tags_in_order(self) -> list[list[str]]:
+        return [self.tags[number] for number in range(len(self.tags))]
+
 
 def predict_held_out(
     model: ChainModel,
     corpus: Corpus,
     numbers: set[int],
-    candidates: Mapping[int, list[Relabelling]],
+    candidates: Mapping[int, list[Relabelling]] | None,
     unscored: Collection[str],
 ) -> HeldOutPredictions:
     """The tags of these sentences, with gold probabilities for their `candidates` and for each error.
@@ -47,6 +50,8 @@ def predict_held_out(
         )
         test = list(islice(in_order, len(tags)))
         predicted.update(zip(test, tags, strict=True))
+        if candidates is None:
+            continue
         changes = [change for number in test for change in candidates.get(number, ())]
         gold = Corpus([[corpus.sentences[number] for number in test]], corpus.scheme)
         for mistake in find_mistakes(gold, tags):

@@ -3,7 +3,6 @@
 import textwrap
 
 from chaintag.data_utils.corpus import OUTSIDE, Span
-from chaintag.model.evaluation.overlap import overlap_note
 from chaintag.model.evaluation.summary import text_table
 from chaintag.model.training.audit.findings import Findings
 from chaintag.model.training.audit.suspects import Suspect
@@ -50,7 +49,7 @@ def _scores(audit: Findings) -> list[str]:
     measure = audit.measure[0].upper() + audit.measure[1:]
     return [
         f"{measure} {_percent(scores.main)} (95% interval {_range(*scores.interval)})",
-        *([overlap_note(audit.in_base.to_json())] if audit.in_base else []),
+        *(textwrap.fill(note, _WIDTH) for note in audit.notes),
         textwrap.fill(audit.method, _WIDTH),
         "",
         text_table(head, rows),
