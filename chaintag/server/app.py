@@ -1,9 +1,9 @@
 """The routes of the API, and the demo page."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +13,23 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
-from pydantic_core import PydanticSerializationError, to_json
 
 import chaintag
 from chaintag.errors import ChaintagError
 from chaintag.model.tagging.annotation import TaggedSentence
-from chaintag.server import schema
+from chaintag.server import label_studio, schema
 from chaintag.server.batching import Batcher, Document, Overloaded, Tagged, size_of
 from chaintag.server.body_limit import BodyLimit
+from chaintag.server.responses import json_response
 from chaintag.tagger import Tagger
 
 _STATIC = Path(__file__).parent / "static"
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; base-uri 'none'"}
 _WARM_UP_TEXT = "Ada Lovelace met Charles Babbage in London in 1833. Babbage didn't finish his engine."
-_TAG_EXAMPLES = '{"text": "I love Paris"} or {"tokens": [["I", "love", "Paris"]]}'
+_EXAMPLES = {  # by the end of a route
+    "tag": '{"text": "I love Paris"} or {"tokens": [["I", "love", "Paris"]]}',
+    "batch": '{"texts": ["I love Paris"]}',
+}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schema.Problem, "description": description}
     for status, description in {
@@ -52,7 +55,7 @@ def create_app(tagger: Tagger, allowed_hosts: Sequence[str] = ("*",)) -> FastAPI
         exception_handlers={RequestValidationError: _refuse_malformed, 500: _report_failure},
     )
     app.state.batcher = batcher
-    app.add_middleware(BodyLimit)
+    app.add_middleware(BodyLimit, by_path=label_studio.BODY_LIMITS)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=allowed_hosts, www_redirect=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
 
@@ -60,12 +63,12 @@ def create_app(tagger: Tagger, allowed_hosts: Sequence[str] = ("*",)) -> FastAPI
     async def tag(body: schema.TagRequest, request: Request) -> Response:
         """Tag one document. Its sentences are context for one another."""
         (document,) = await _tagged(batcher, request, [body.text or body.tokens or ""], body.nbest)
-        return _json(document)
+        return json_response(document)
 
     @app.post("/tag/batch", response_model=schema.TaggedBatch, responses=_REFUSALS)
     async def tag_batch(body: schema.BatchRequest, request: Request) -> Response:
         """Tag many texts, each as a document of its own."""
-        return _json({"documents": await _tagged(batcher, request, body.texts, body.nbest)})
+        return json_response({"documents": await _tagged(batcher, request, body.texts, body.nbest)})
 
     @app.get("/model")
     async def model() -> schema.ModelSummary:
@@ -77,6 +80,8 @@ def create_app(tagger: Tagger, allowed_hosts: Sequence[str] = ("*",)) -> FastAPI
     async def health() -> schema.Health:
         """Answers once the model is loaded and warm, and while it is busy too."""
         return schema.Health()
+
+    app.include_router(label_studio.routes(tagger.info, partial(_queued, batcher)))
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
@@ -94,13 +99,19 @@ async def _tagged(
             f"The request has {size:,} characters of text, and the limit is {schema.MAX_CHARACTERS:,}. "
             + schema.SEND_LESS,
         )
+    tagged = await _queued(batcher, request, documents, nbest)
+    return [{"sentences": list(map(TaggedSentence.to_json, sentences))} for sentences in tagged]
+
+
+async def _queued(
+    batcher: Batcher, request: Request, documents: Sequence[Document], nbest: int = 0
+) -> Tagged:
     try:
-        tagged = await _unless_client_leaves(batcher.submit(documents, nbest), request)
+        return await _unless_client_leaves(batcher.submit(documents, nbest), request)
     except Overloaded:
         raise HTTPException(503, "The server is too busy. Try again.", {"Retry-After": "5"}) from None
     except ChaintagError as error:
         raise HTTPException(422, str(error)) from None
-    return [{"sentences": list(map(TaggedSentence.to_json, sentences))} for sentences in tagged]
 
 
 async def _unless_client_leaves(job: Future[Tagged], request: Request) -> Tagged:
@@ -118,22 +129,14 @@ async def _unless_client_leaves(job: Future[Tagged], request: Request) -> Tagged
         leaving.cancel()
 
 
-def _json(value: object, status: int = 200) -> Response:
-    try:
-        body = to_json(value, ensure_ascii=True)
-    except PydanticSerializationError:  # half a surrogate pair, which only the slower encoder escapes
-        body = json.dumps(value, separators=(",", ":")).encode()
-    return Response(body, status, media_type="application/json")
-
-
 async def _report_failure(request: Request, error: Exception) -> Response:
-    return _json({"detail": "The tagger failed. The server's log says why."}, 500)
+    return json_response({"detail": "The tagger failed. The server's log says why."}, 500)
 
 
 async def _refuse_malformed(request: Request, error: RequestValidationError) -> Response:
     """One short message, where FastAPI would send the whole input back."""
     if isinstance(error.body, bytes):
-        return _json({"detail": "Send JSON, with the header Content-Type: application/json."}, 415)
+        return json_response({"detail": "Send JSON, with the header Content-Type: application/json."}, 415)
     faults = []
     for fault in error.errors()[:3]:
         if fault["type"] == "json_invalid":
@@ -141,5 +144,6 @@ async def _refuse_malformed(request: Request, error: RequestValidationError) -> 
         else:
             place = ".".join(map(str, fault["loc"][1:]))[:60] or "body"
             faults.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
-    example = '{"texts": ["I love Paris"]}' if request.url.path.endswith("/batch") else _TAG_EXAMPLES
-    return _json({"detail": f"{'; '.join(faults)}. A request looks like {example}."}, 422)
+    example = _EXAMPLES.get(request.url.path.rpartition("/")[2])
+    advice = f" A request looks like {example}." if example else ""
+    return json_response({"detail": f"{'; '.join(faults)}.{advice}"}, 422)

@@ -22,6 +22,11 @@ class ModelInfo:
     conventions: dict[str, Any] | None = None  # how the training data is tokenized; None: as `tokenizer` does
     provenance: dict[str, Any] = field(default_factory=dict)  # what else it takes to repeat the run
 
+    @property
+    def types(self) -> list[str]:
+        """The entity types, or the plain tags."""
+        return sorted({tag[2:] for tag in self.labels} - {""} if self.has_entities else self.labels)
+
     def text_tokenizer(self, name: str | None = None) -> TokenizerConfig:
         """The model's own tokenizer, unless another is named."""
         return (
