@@ -17,7 +17,7 @@ from chaintag.model.core.setting_checks import suggestion
 from chaintag.model.neural.startup import own_process
 from chaintag.notes import notes_to_stderr
 
-COMMANDS = ("train", "evaluate", "tag", "check", "audit", "convert", "compare", "export", "serve")
+COMMANDS = ("train", "evaluate", "tag", "label", "check", "audit", "convert", "compare", "export", "serve")
 USER_ERROR = 2
 INTERRUPTED = 130  # as shells report SIGINT
 

@@ -1,0 +1,1 @@
+"""An LLM as the teacher, behind any OpenAI-compatible chat server."""
