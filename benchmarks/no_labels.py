@@ -52,7 +52,7 @@ def main() -> None:
         *("--teacher", f"spacy:{args.spacy}", "--types", types, "--teacher-labels", *RENAMES),
         *("--sample", args.sample, "--test", test),
     )
-    spacy = float(re.findall(r"teacher test  F1 ([\d.]+)", printed)[0])
+    spacy = float(re.findall(r"(?m)^F1 ([\d.]+)", printed)[0])
     chaintag(
         *("train", "--train", labelled, "--transformer", args.transformer, "--unlabelled", text),
         *(

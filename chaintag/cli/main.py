@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import NoReturn
 
 import chaintag
+from chaintag.atomic import private_outputs
 from chaintag.cli.help import add_help
 from chaintag.errors import ChaintagError
 from chaintag.installs import importing_for
@@ -42,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # as all files are, whatever the locale
     own_process()
     try:
-        with notes_to_stderr(), importing_for("This command"):
+        with notes_to_stderr(), private_outputs(), importing_for("This command"):
             _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except BrokenPipeError:

@@ -2,17 +2,15 @@
 
 import logging
 import random
-from collections.abc import Iterator
+from itertools import islice
 
-from chaintag.data_utils.corpus import UNLABELLED, Corpus, Sentence
-from chaintag.data_utils.model_labels import agreement_note, model_labelled
-from chaintag.data_utils.schemes import to_spans
+from chaintag.data_utils.corpus import Corpus, Sentence, Span
 from chaintag.errors import ChaintagError
 from chaintag.model.distillation.labelling import Labeller, in_passages
 from chaintag.model.distillation.pseudo_labelling import as_plain_text
 from chaintag.model.distillation.teacher_labels import fit_labels, renamed
-from chaintag.model.evaluation.scores import LabelScores, score
-from chaintag.model.evaluation.summary import text_table
+from chaintag.model.evaluation.analysis import evaluate_predictions
+from chaintag.model.evaluation.summary import summarize, text_table
 from chaintag.wording import counted, excerpt
 
 log = logging.getLogger(__name__)
@@ -33,17 +31,16 @@ def score_teacher(labeller: Labeller, gold: Corpus, seed: int) -> str:
     scored = Corpus([each for each, own in zip(asked.documents, labels, strict=True) if own], gold.scheme)
     predicted = [renamed(tags, names, gold.has_entities) for own in labels if own for tags in own.tags]
 
-    scores = score(scored, predicted)
-    rows = [[label, *_cells(row)] for label, row in scores.per_label.items()]
-    blocks = [text_table(["type" if gold.has_entities else "tag", "precision", "recall", "F1", "gold"], rows)]
-    if gold.has_entities and (errors := list(dict.fromkeys(_errors(scored, predicted)))):
-        shown = [list(error) for error in errors[:_ERRORS_SHOWN]]
-        blocks.append(text_table(["errors", "gold", "teacher"], shown, left=3))
-    measure = "F1" if gold.has_entities else "accuracy"
-    size = counted(scores.sentences, "sentence")
-    blocks.append(f"teacher test  {measure} {100 * scores.main:.2f}, by {labeller.name} on {size}")
-    labelled_by = model_labelled(scored)
-    return "\n\n".join(blocks) + (f"\n{agreement_note(labelled_by)}" if labelled_by else "")
+    result = evaluate_predictions(scored, predicted)
+    errors = dict.fromkeys(
+        tuple(
+            _shown(spans, scored.sentences[mistake.sentence]) for spans in (mistake.gold, mistake.predicted)
+        )
+        for mistake in result.mistakes
+    )
+    rows = [list(error) for error in islice(errors, _ERRORS_SHOWN)]
+    some_errors = [f"Some errors\n{text_table(['gold', 'teacher'], rows, left=2)}"] if rows else []
+    return "\n\n".join([f"The teacher, {labeller.name}, on the test data", *some_errors, summarize(result)])
 
 
 def _passages(labeller: Labeller, gold: Corpus, seed: int) -> list[list[Sentence]]:
@@ -60,15 +57,6 @@ def _passages(labeller: Labeller, gold: Corpus, seed: int) -> list[list[Sentence
     return passages
 
 
-def _errors(gold: Corpus, predicted: list[list[str]]) -> Iterator[tuple[str, str, str]]:
-    """The text of each span on which the two differ, and the label that each gives it."""
-    for sentence, tags in zip(gold.sentences, predicted, strict=True):
-        right, given = ({span[:2]: span.label for span in to_spans(each)} for each in (sentence.tags, tags))
-        for start, end in sorted({*right, *given}):
-            labels = right.get((start, end), "-"), given.get((start, end), "-")
-            if labels[0] != labels[1] and UNLABELLED not in sentence.tags[start:end]:
-                yield excerpt(" ".join(sentence.tokens[start:end]), 50), *labels
-
-
-def _cells(row: LabelScores) -> list[str]:
-    return [*(f"{100 * value:.2f}" for value in (row.precision, row.recall, row.f1)), f"{row.support:,}"]
+def _shown(spans: list[Span], sentence: Sentence) -> str:
+    shown = (f"{label} {excerpt(' '.join(sentence.tokens[start:end]), 40)}" for start, end, label in spans)
+    return ", ".join(shown) or "-"

@@ -121,7 +121,7 @@ def test_plain_tags_are_written_with_their_tokens(cli):
     write_texts(["Dogs bark. Cats purr."])
     cli("train --train pos.txt --tagger baseline --output teacher")
     assert (
-        "accuracy 100.00" in cli("label texts.jsonl --teacher teacher --output out.jsonl --test pos.txt").out
+        "Accuracy 100.00" in cli("label texts.jsonl --teacher teacher --output out.jsonl --test pos.txt").out
     )
     assert pairs("out.jsonl") == tagged and len(read_corpus("out.jsonl").documents) == 1
 
@@ -137,8 +137,7 @@ def test_a_spacy_pipeline_teaches_both_commands(cli, refused):
     nlp.to_disk("rules")
     write_texts(" ".join(tokens) for tokens, _ in sentences(40))
     assert (
-        "F1 100.00, by spacy:rules"
-        in cli("label texts.jsonl --teacher spacy:rules --output out.jsonl --test test.txt").out
+        "F1 100.00" in cli("label texts.jsonl --teacher spacy:rules --output out.jsonl --test test.txt").out
     )
     assert pairs("out.jsonl") == pairs("train.txt")
     assert (
@@ -159,3 +158,15 @@ def test_a_review_ends_the_claim_for_that_record(labelled):
     reviewed = [record | {"answer": "accept"} for record in records[:10]] + records[10:]
     Path("out.jsonl").write_text("".join(json.dumps(record) + "\n" for record in reviewed))
     assert "75% model-labelled by 'teacher'" in read_corpus("out.jsonl").notes
+
+
+def test_every_score_on_the_file_says_who_labelled_it(cli, labelled):
+    for command in (
+        "check out.jsonl",
+        "train --train out.jsonl --tagger baseline",
+        "evaluate --model teacher --test out.jsonl",
+        "compare --train out.jsonl --taggers baseline",
+        "audit out.jsonl --tagger baseline",
+        "label --teacher teacher --test out.jsonl",
+    ):
+        assert "model-labelled by 'teacher'" in cli(command).out, command

@@ -370,17 +370,18 @@ def test_a_key_in_the_url_or_a_broken_one_is_refused_unseen(refused, server, lab
 
 
 def test_kept_answers_are_private_and_hold_no_text(cli, label):
+    Path("texts.jsonl").chmod(0o600)
     cli(label)
-    store = Path(STORE_FILE)
-    assert store.stat().st_mode & 0o077 == 0 and "Oslo" not in store.read_text()
+    assert [Path(name).stat().st_mode & 0o077 for name in (STORE_FILE, "out.jsonl")] == [0, 0]
+    assert "Oslo" not in Path(STORE_FILE).read_text()
 
 
 def test_a_test_comes_first_or_alone_and_is_paid_for_once(cli, server, label):
     Path("gold.txt").write_text("Ada B-PER\nmet O\nChen B-PER\n\nLima B-PER\nran O\n\nBad B-PER\nluck O\n")
     server.reply = lambda request: completion("No.") if "Bad" in request.text else None
     alone = cli(label.replace("texts.jsonl", "--test gold.txt").replace("--output out.jsonl", ""))
-    assert "teacher test  F1 40.00, by tiny on 2 sentences" in alone.out  # 1 of 2 found, 1 of 3 wanted
-    assert ["'Lima'", "PER", "LOC"] in map(str.split, alone.out.splitlines())
+    assert "F1 40.00, token accuracy 60.00, on 2 sentences" in alone.out  # 1 of 2 found, 1 of 3 wanted
+    assert ["PER", "'Lima'", "LOC", "'Lima'"] in map(str.split, alone.out.splitlines())
     assert len(set(server.asked())) == 3
     assert cli(f"{label} --test gold.txt --output labelled/out.jsonl").out == alone.out
     assert sorted(server.asked()) == sorted(TEXTS)
@@ -390,7 +391,10 @@ def test_examples_go_into_the_prompt_and_out_of_the_test(cli, server, label):
     Path("shown.txt").write_text("Chen B-per\nleft O\nIBM B-ORG\n")
     Path("gold.txt").write_text("Chen B-PER\nleft O\nIBM O\n\nAda B-PER\nran O\n")
     result = cli(f"{label} --sample 1 --examples shown.txt --test gold.txt")
-    assert "F1 100.00, by tiny on 1 sentence" in result.out and "each with 1 example" in result.err
+    assert (
+        "F1 100.00, token accuracy 100.00, on 1 sentence" in result.out
+        and "each with 1 example" in result.err
+    )
     assert [json.loads(message["content"]) for message in server.requests[-1].body["messages"][1:3]] == [
         {"text": "Chen left IBM"},
         {"entities": [{"text": "Chen", "label": "PER"}]},
