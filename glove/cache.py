@@ -8,8 +8,9 @@ import hashlib
 import logging
 import os
 import struct
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
@@ -21,23 +22,38 @@ from chaintag.glove.source import Source
 from chaintag.glove.vectors import Vectors
 from chaintag.progress import progress_bar
 
+Entry = TypeVar("Entry")
+
 _VERSION = 1
 _HEADER = struct.Struct("<64s4Q32x")  # the source's signature; version, rows, dimension, bytes of words
 
 
 def load_cached(source: Source) -> Vectors:
     """The vectors of `source`, parsed only if the cache has no entry for the file as it is now."""
-    key = hashlib.sha256(os.fsencode(source.path.resolve() / source.member)).hexdigest()[:16]
-    entry = cache_folder() / "vectors" / f"{source.name[:40]}-{key}.f32"
-    signature = source.signature()
-    vectors = _read_entry(entry, source.name, signature)
-    if vectors is None:
+    entry, signature = (
+        entry_path(source.name, source.path.resolve() / source.member, ".f32"),
+        source.signature(),
+    )
+    return cached(
+        entry,
+        lambda: _read_entry(entry, source.name, signature),
+        lambda file: _write_entry(file, source, signature),
+    )
+
+
+def entry_path(name: str, origin: Path, suffix: str) -> Path:
+    key = hashlib.sha256(os.fsencode(origin)).hexdigest()[:16]
+    return cache_folder() / "vectors" / f"{name[:40]}-{key}{suffix}"
+
+
+def cached(entry: Path, read: Callable[[], Entry | None], write: Callable[[BinaryIO], None]) -> Entry:
+    """What `read` finds in `entry`. If it finds nothing, `write` makes the entry first."""
+    if (found := read()) is None:
         with locked(entry):
-            # Another run may have made the entry while this one waited.
-            while (vectors := _read_entry(entry, source.name, signature)) is None:
+            while (found := read()) is None:  # another run may have made it while this one waited
                 with replacing(entry) as file:
-                    _write_entry(file, source, signature)
-    return vectors
+                    write(file)
+    return found
 
 
 def _read_entry(entry: Path, name: str, signature: str) -> Vectors | None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from chaintag.glove.lookup import lookup_forms, normalized
 
+VECTOR_LENGTH = 5.5  # in a network: about that of GloVe's of any size, which the recipes were tuned with
+
 
 @dataclass(eq=False)
 class Vectors:

@@ -12,7 +12,8 @@ from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import STDIN
 from chaintag.errors import ChaintagError, FileError
 from chaintag.model.core.setting_checks import flag
-from chaintag.model.training.config import TrainingConfig, check_outside, training_config
+from chaintag.model.distillation.student_vectors import encoder_of, with_subword_table
+from chaintag.model.training.config import NamedEncoder, TrainingConfig, check_outside, training_config
 from chaintag.model.training.output import OutputFolder, shown
 from chaintag.model.training.resuming import resumed_options
 from chaintag.model.training.run_options import (
@@ -55,10 +56,12 @@ def parse_options(keywords: Mapping[str, Any]) -> PipelineConfig:
     _check_distillation(given, options, folder)
     if options.unlabelled is None or "teacher" in given:
         config = training_config(given, has_pseudo_labels="teacher" in given)
+        config = with_subword_table(config, encoder_of(given.get("teacher")), given)
         return PipelineConfig(Stage(config, folder, given), options, None)
     student = training_config(
         {name: each for name, each in given.items() if name != "transformer"}, optional=_SHARED_SETTINGS
     )
+    student = with_subword_table(student, NamedEncoder(given["transformer"]), given)
     if student.settings.get("distribute"):
         raise ChaintagError(
             "--distribute trains one model at a time. Train the teacher without --unlabelled, "

@@ -1,5 +1,7 @@
 """The word representation: each feature's columns, in the order that the trained weights expect."""
 
+from functools import partial
+
 import numpy as np
 
 from chaintag.glove import lookup
@@ -7,7 +9,8 @@ from chaintag.model.onnx.builder import Tensor, constant, op
 from chaintag.model.onnx.layers import character_cnn, character_lstm, linear
 from chaintag.model.onnx.layout import Sequences
 from chaintag.model.onnx.lookups import ids_of
-from chaintag.model.onnx.spelling import Spellings, first_known
+from chaintag.model.onnx.spelling import Spellings, first_known, scrambled
+from chaintag.model.onnx.subwords import subword_vectors
 from chaintag.model.onnx.trained_network import TrainedNetwork
 
 _SLICE_BYTES = 8_500_000
@@ -18,7 +21,7 @@ def word_representation(
 ) -> tuple[Tensor, Tensor]:
     """A table, and each token's row in it."""
     settings = trained.settings
-    vectors = [_frozen_vectors(trained, lexicon, spellings) for lexicon in trained.lexicons("vectors")]
+    vectors = [frozen_vectors(trained, lexicon, spellings) for lexicon in trained.lexicons("vectors")]
     values = [each for each, _ in vectors]
     if settings["word_vectors"] != "frozen":
         learned = constant(trained.arrays["learned/table"])[ids_of(trained.keys("learned"), spellings.folded)]
@@ -49,21 +52,28 @@ def word_representation(
     return (op.Concat(table[rows], *listed, axis=1), sentences.items) if listed else (table, rows)
 
 
-def _frozen_vectors(trained: TrainedNetwork, lexicon: str, spellings: Spellings) -> tuple[Tensor, Tensor]:
+def frozen_vectors(trained: TrainedNetwork, lexicon: str, spellings: Spellings) -> tuple[Tensor, Tensor]:
     """Each word's vector, and whether it has none."""
+    vectors_of = partial(_dequantized, trained, lexicon)
+    if f"{lexicon}/rows" in trained.arrays:
+        return subword_vectors(trained, lexicon, spellings, vectors_of)
     ids = first_known(ids_of(trained.keys(lexicon), spellings.forms))
+    return vectors_of(ids), ids.equals(0)
+
+
+def _dequantized(trained: TrainedNetwork, lexicon: str, rows: Tensor) -> Tensor:
     table, scales = (trained.arrays[f"{lexicon}/{name}"] for name in ("table", "steps"))
     # In slices, since the runtime holds each constant twice for a moment as it loads the file.
     slices = np.array_split(table, min(1 + table.nbytes // _SLICE_BYTES, table.shape[1]), axis=1)
-    quantized = op.Concat(*(constant(each)[ids] for each in slices), axis=1).cast(np.float32)
-    return quantized * constant(scales)[ids].cast(np.float32), ids.equals(0)
+    quantized = op.Concat(*(constant(each)[rows] for each in slices), axis=1).cast(np.float32)
+    return quantized * constant(scales)[rows].cast(np.float32)
 
 
 def _affixes(trained: TrainedNetwork, spellings: Spellings) -> Tensor:
     words, table = spellings.words, constant(trained.arrays["affixes/table"])
-    scrambled = (spellings.folded_points + 1) * lookup.KEY_SCRAMBLER % lookup.KEY_MODULUS
+    terms = scrambled(spellings.folded_points)
     keys = [
-        (words.sum(scrambled * constant(factors).at(places)) * 2 + side).with_axis(1)
+        (words.sum(terms * constant(factors).at(places)) * 2 + side).with_axis(1)
         for side, places in enumerate((words.time, words.remaining))
         for factors in lookup.affix_factors().T
     ]

@@ -47,7 +47,8 @@ class Spellings:
         )
         self.folded_points = spellings[-1]
         title, exact, self.lower, self.folded = (_keys(each, words, factors) for each in spellings)
-        first = op.Where(self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, exact)
+        self.is_shouted = self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD)
+        first, self.title_points = op.Where(self.is_shouted, title, exact), spellings[0]
         self.forms = op.Concat(first, exact, self.lower, self.folded, axis=0)  # flat, form after form
 
 
@@ -59,12 +60,16 @@ def first_known(ids: Tensor) -> Tensor:
     return chosen
 
 
+def scrambled(points: Tensor) -> Tensor:
+    return (points + 1) * lookup.KEY_SCRAMBLER % lookup.KEY_MODULUS
+
+
 def _factors(time: Tensor) -> Tensor:
     return constant([*lookup.KEY_FACTORS, 0]).at(time)
 
 
 def _keys(points: Tensor, words: Sequences, factors: Tensor) -> Tensor:
-    return words.sum((points + 1) * lookup.KEY_SCRAMBLER % lookup.KEY_MODULUS * factors)
+    return words.sum(scrambled(points) * factors)
 
 
 def _distinct(points: Tensor, tokens: Sequences) -> list[Tensor]:

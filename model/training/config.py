@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from chaintag.data_utils.reading import ReadOptions
 from chaintag.errors import ChaintagError
@@ -31,6 +31,11 @@ from chaintag.model.training.run_options import (
 )
 
 
+class NamedEncoder(NamedTuple):
+    source: str  # a folder, or a name on the hub
+    name: str | None = None  # if the source does not tell it
+
+
 @dataclass(frozen=True)
 class TrainingConfig:
     splits: Mapping[str, Any]  # those that were given: paths, or sentences in memory
@@ -41,6 +46,9 @@ class TrainingConfig:
     vectors: list[str]  # to load
     is_sample: bool
     is_chief: bool
+    encoder: NamedEncoder | None = (
+        None  # a teacher's, whose subword table stands beside `vectors` if it can be read
+    )
 
     @property
     def has_labelled_train(self) -> bool:
@@ -126,7 +134,7 @@ def vectors_to_load(
         raise ChaintagError("--vectors none cannot stand beside other --vectors. Give one or the other.")
     _require("vectors", options.tagger)
     if base is not None:
-        if vector_names(names) == base.vectors:
+        if vector_names(names) == base.vectors[: len(names)]:  # a student's last may be its encoder's
             return []
         raise ChaintagError("The model of --init-from keeps its own word vectors. Leave out --vectors.")
     if learns_its_own:

@@ -12,7 +12,9 @@ from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.text.conventions import Conventions
 from chaintag.data_utils.text.learning import learn_tokenizer
 from chaintag.data_utils.tokens import TokenizerConfig
-from chaintag.glove import Vectors, coverage, load_vectors
+from chaintag.errors import ChaintagError
+from chaintag.glove import SubwordVectors, Vectors, coverage, load_vectors
+from chaintag.glove.subword_loading import load_subwords
 from chaintag.model.core.families import abilities
 from chaintag.model.core.job import TrainingJob
 from chaintag.model.training import provenance
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from chaintag.model.core.chain_model import ChainModel
 
 log = logging.getLogger(__name__)
+
+_LOW_COVERAGE = 0.7  # of the distinct words that have only letters
 
 
 @dataclass(frozen=True)
@@ -66,9 +70,14 @@ def with_resources(
     data: TrainingData, config: TrainingConfig, loaded: list[Vectors] | None = None
 ) -> TrainingData:
     """The data with the word vectors, and the checksums of the files and models that the options name."""
-    vectors = _with_coverage(load_config_vectors(config), data.splits) if loaded is None else loaded
+    if loaded is None:
+        vectors = load_config_vectors(config)
+        _report_coverage(vectors, data.splits, config)
+    else:
+        vectors = loaded[: len(config.vectors)]  # without the table that only a student gets
+    names = [*config.vectors, *(each.name for each in vectors[len(config.vectors) :])]
     sources: dict[str, Any] = {
-        "vectors": list(map(provenance.of_vectors, config.vectors, vectors)),
+        "vectors": list(map(provenance.of_vectors, names, vectors)),
         "files": {name: list(map(provenance.of_file, files)) for name, files in config.files.items()},
     }
     if config.base is not None and config.options.init_from is not None:
@@ -81,9 +90,16 @@ def with_resources(
 
 
 def load_config_vectors(config: TrainingConfig) -> list[Vectors]:
-    if not config.vectors and abilities(config.options.tagger).vectors and config.base is None:
+    loaded = [load_vectors(name) for name in config.vectors]
+    if config.encoder is not None and not any(isinstance(each, SubwordVectors) for each in loaded):
+        try:
+            loaded.append(load_subwords(*config.encoder, flag="The encoder"))
+            log.info("The student gets its encoder's subword table as word vectors.")
+        except ChaintagError as error:
+            log.info(f"{error} The student goes without it.")
+    if not loaded and abilities(config.options.tagger).vectors and config.base is None:
         log.info("No pretrained vectors: the word vectors are learned from nothing.")
-    return [load_vectors(name) for name in config.vectors]
+    return loaded
 
 
 def training_job(
@@ -104,9 +120,18 @@ def training_job(
     )
 
 
-def _with_coverage(loaded: list[Vectors], splits: Mapping[str, Corpus]) -> list[Vectors]:
+def _report_coverage(loaded: list[Vectors], splits: Mapping[str, Corpus], config: TrainingConfig) -> None:
+    reads_subwords = config.settings.get("transformer") or any(
+        isinstance(each, SubwordVectors) for each in loaded
+    )
     for name, corpus in splits.items() if loaded else ():
         counts = Counter(token for sentence in corpus.sentences for token in sentence.tokens)
         for vectors in loaded:
             log.info(f"{coverage(vectors, counts)} of {name}.")
-    return loaded
+        if name == "train" and not reads_subwords:
+            words = {word: count for word, count in counts.items() if word.isalpha()}
+            if all(coverage(vectors, words).types < _LOW_COVERAGE for vectors in loaded):
+                log.info(
+                    "Many of these words have no vector. A transformer's subword table gives every word "
+                    "one, in 100 languages: --vectors FacebookAI/xlm-roberta-base"
+                )

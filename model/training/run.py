@@ -16,7 +16,7 @@ from chaintag.errors import ChaintagError
 from chaintag.model.core.job import TrainingInterrupted, TrainingJob
 from chaintag.model.saving import storage
 from chaintag.model.training import provenance, resuming
-from chaintag.model.training.config import TrainingConfig, check_outside, vector_names
+from chaintag.model.training.config import TrainingConfig, check_outside
 from chaintag.model.training.data import TrainingData, read_labelled, training_job, with_resources
 from chaintag.model.training.fitting import fit
 from chaintag.model.training.output import OutputFolder, shown
@@ -145,6 +145,6 @@ class Run:
     def _describe(self, model: ChainModel, data: TrainingData) -> None:
         info, base = model.info, self.config.base
         info.tokenizer, info.conventions = data.tokenizer
-        info.vectors = base.vectors if base else vector_names(self.config.vectors)
+        info.vectors = base.vectors if base else [each["name"] for each in data.provenance["vectors"]]
         info.data, info.scores = data.records, {}
         info.provenance |= provenance.environment() | data.provenance

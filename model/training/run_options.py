@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import read_text
 from chaintag.errors import ChaintagError, FileError
+from chaintag.glove.hub_files import is_hub_name
 from chaintag.model.core.families import (
     DEFAULT_TAGGER,
     TAGGERS,
@@ -42,7 +43,7 @@ class RunOptions:
     )
     vectors: tuple[str, ...] | None = setting(
         None,
-        "word vectors; several sets stand side by side (default: glove.6B.100d)",
+        "word vectors, or a transformer for its subword table; repeatable (default: glove.6B.100d)",
         metavar="NAME|PATH|none",
     )
     tagger: str = setting(DEFAULT_TAGGER, "the kind of model", choices=tuple(TAGGERS))
@@ -142,7 +143,8 @@ def anchored(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         path = folder.absolute() / Path(value).expanduser()
         is_there = os.path.isdir(path) if name in ("teacher", "transformer") else os.path.isfile(path)
         # A vector file may lie inside an archive, so a folder in the value also marks a path.
-        is_path = name in paths or is_there or (name == "vectors" and os.sep in value)
+        is_vector_path = os.path.isdir(path) or (os.sep in value and not is_hub_name(value, folder))
+        is_path = name in paths or is_there or (name == "vectors" and is_vector_path)
         return str(path) if is_path else value
 
     return {

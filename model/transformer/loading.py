@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from chaintag.errors import ChaintagError
+from chaintag.glove.hub_files import ModelFiles
+
+ENCODER_FOLDER = "transformer"  # in the folder of a model that has one
 
 
 def require_extra(needer: str) -> None:
@@ -21,28 +24,7 @@ def require_extra(needer: str) -> None:
 def check_model(name: str, flag: str) -> None:
     """Refuse a model that is not there, without loading PyTorch or fetching more than its settings."""
     require_extra(flag)
-    path = Path(name).expanduser()
-    if path.exists():
-        if not (path / "config.json").is_file():
-            raise ChaintagError(f"{flag} {name} has no config.json. Give the folder of a Hugging Face model.")
-        return
-    from huggingface_hub import errors, hf_hub_download
-
-    try:
-        hf_hub_download(name, "config.json")
-    except errors.HFValidationError:
-        raise ChaintagError(f"{flag} {name} is no folder, and no name of a Hugging Face model.") from None
-    except (OSError, errors.EntryNotFoundError) as error:
-        answer = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
-        if getattr(getattr(answer, "response", None), "status_code", 0) in (401, 403, 404):
-            raise ChaintagError(
-                f"{flag} {name} is no folder, and Hugging Face has no such model for you. "
-                "Check the name; a private or gated model needs HF_TOKEN."
-            ) from None
-        raise ChaintagError(
-            f"{flag} {name} is not on this machine, and Hugging Face cannot be reached. "
-            "Check the network, or give the folder of a copy."
-        ) from None
+    ModelFiles(name, flag)
 
 
 def load_pretrained(name: str | Path, auto_class: str = "AutoModel") -> tuple[Any, Any]:

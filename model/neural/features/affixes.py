@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from chaintag.glove import lookup
 from chaintag.model.neural.features.feature import Columns, WordFeature
+from chaintag.model.neural.features.spelling import scrambled
 from chaintag.model.neural.features.vocabulary import TokenBatch
 from chaintag.model.neural.features.word_vectors import gather_rows
 from chaintag.model.neural.kernels.mode import Mode
@@ -25,11 +26,10 @@ class Affixes(WordFeature):
 
     def encode(self, batch: TokenBatch) -> tf.Tensor:
         """`[words, affixes]`, by the keys of `lookup.affix_keys`."""
-        words, points = batch.spellings.words, tf.cast(batch.spellings.folded_points, tf.int64)
-        scrambled = ((points + 1) * lookup.KEY_SCRAMBLER % lookup.KEY_MODULUS)[:, None]
+        words, terms = batch.spellings.words, scrambled(batch.spellings.folded_points)[:, None]
         factors = tf.constant(lookup.affix_factors())  # [places, sizes]
         prefixes, suffixes = (
-            words.sum(scrambled * tf.gather(factors, places)) for places in (words.time, words.remaining)
+            words.sum(terms * tf.gather(factors, places)) for places in (words.time, words.remaining)
         )
         keys = tf.concat([2 * prefixes, 2 * suffixes + 1], 1)
         return tf.reshape(batch.vocabulary.ids("affixes", tf.reshape(keys, [-1])), [-1, keys.shape[1]])

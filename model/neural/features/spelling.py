@@ -19,9 +19,12 @@ KeyFunction = Callable[[tf.Tensor, Sequences], tf.Tensor]
 
 
 def word_keys(points: tf.Tensor, words: Sequences) -> tf.Tensor:
-    scrambled = tf.cast(points + 1, tf.int64) * lookup.KEY_SCRAMBLER % lookup.KEY_MODULUS
     factors = tf.gather(tf.constant(lookup.KEY_FACTORS, tf.int64, [MAX_CHARACTERS, 1]), words.time)
-    return words.sum(scrambled * factors)
+    return words.sum(scrambled(points) * factors)
+
+
+def scrambled(points: tf.Tensor) -> tf.Tensor:
+    return tf.cast(points + 1, tf.int64) * lookup.KEY_SCRAMBLER % lookup.KEY_MODULUS
 
 
 def fingerprints(points: tf.Tensor, words: Sequences) -> tf.Tensor:
@@ -40,7 +43,7 @@ class Spellings:
     def __init__(self, strings: tf.Tensor, keys_of: KeyFunction = word_keys) -> None:
         self.points, self.lengths = points, lengths = normalized(strings)
         self.words = words = Sequences(lengths)
-        shift, is_small = tf.unstack(_looked_up(lookup.case_table(), points), axis=1)
+        shift, is_small = tf.unstack(looked_up(lookup.case_table(), points), axis=1)
         is_final_sigma = (points == ord(lookup.CAPITAL_SIGMA)) & (words.remaining == 0) & (words.time > 0)
         lower = tf.where(is_final_sigma, ord(lookup.FINAL_SIGMA), points + shift)
         is_digit = (points >= ord("0")) & (points <= ord("9"))
@@ -57,7 +60,8 @@ class Spellings:
         self.folded_points = spellings[-1]
         keys = keys_of(tf.stack(spellings, 1), words)
         title, self.exact, self.lower, self.folded = tf.unstack(keys, axis=1)
-        first = tf.where(self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD), title, self.exact)
+        self.is_shouted = self.is_all_caps & (lengths >= lookup.SHORTEST_SHOUTED_WORD)
+        first, self.title_points = tf.where(self.is_shouted, title, self.exact), spellings[0]
         self.forms = tf.stack([first, self.exact, self.lower, self.folded])  # as `lookup_forms` has them
 
 
@@ -70,14 +74,14 @@ def normalized(strings: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 def _decomposed(points: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    pieces = _looked_up(lookup.decomposition_table(), points)
+    pieces = looked_up(lookup.decomposition_table(), points)
     pieces = tf.concat([tf.where(pieces[:, :1] < 0, points[:, None], pieces[:, :1]), pieces[:, 1:]], 1)
     places = tf.where(pieces >= 0)
     points, segment_ids = (
         tf.gather_nd(pieces, places),
         tf.gather(Sequences(lengths).segment_ids, places[:, 0]),
     )
-    classes = tf.cast(_looked_up(lookup.combining_table(), points), tf.int64)
+    classes = tf.cast(looked_up(lookup.combining_table(), points), tf.int64)
     letters = tf.cumsum(tf.cast(classes == 0, tf.int64)) + tf.cast(segment_ids, tf.int64)
     order = tf.argsort(letters * 256 + classes, stable=True)
     lengths = tf.math.unsorted_segment_sum(tf.ones_like(segment_ids), segment_ids, tf.size(lengths))
@@ -90,7 +94,7 @@ def _shortened(points: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, tf.Ten
     return tf.gather_nd(points, tf.where(is_kept)), tf.minimum(lengths, MAX_CHARACTERS)
 
 
-def _looked_up(table: Table, points: tf.Tensor) -> tf.Tensor:
+def looked_up(table: Table, points: tf.Tensor) -> tf.Tensor:
     listed = tf.constant(np.append(table.points, 0x110000), tf.int32)
     rows = search(listed, points)
     return tf.gather(table.rows, tf.where(tf.gather(listed, rows) == points, rows, len(table.points)))

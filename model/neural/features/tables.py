@@ -11,11 +11,11 @@ import tensorflow as tf
 
 from chaintag.glove import Vectors
 from chaintag.glove.lookup import lookup_forms, word_key
+from chaintag.glove.vectors import VECTOR_LENGTH
 from chaintag.model.neural.features.spelling import KeyFunction, Spellings, word_keys
 
 Arrays = dict[str, np.ndarray]
 
-_VECTOR_LENGTH = 5.5  # about that of GloVe's vectors of any size, which the recipes were tuned with
 _CHUNK = 20_000
 _IDEOGRAPH = regex.compile(r"\p{Ideographic}")  # a character that is a word, or half of a name
 
@@ -59,7 +59,7 @@ def vector_tables(
     # Files differ tenfold in scale. One factor for a whole file keeps its geometry.
     sample = np.flatnonzero(is_trained_on)[:_CHUNK] if is_trained_on.any() else slice(_CHUNK)
     squares = np.square(vectors.matrix[sample], dtype=np.float64).sum(1)
-    scale = _VECTOR_LENGTH / (np.sqrt(squares.mean()) or 1.0)
+    scale = VECTOR_LENGTH / (np.sqrt(squares.mean()) or 1.0)
     return {f"keys/{name}": keys} | quantized_table(name, vectors.matrix, rows, scale)
 
 

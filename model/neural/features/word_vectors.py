@@ -19,11 +19,12 @@ class FrozenVectors(WordFeature):
     is_frozen = True
 
     def __init__(
-        self, lexicon: str, table: np.ndarray, scales: np.ndarray, flags_missing: bool, **kwargs: Any
+        self, lexicon: str, table: np.ndarray, scales: np.ndarray, flags_missing: bool, **more: np.ndarray
     ) -> None:
-        super().__init__(trainable=False, **kwargs)
+        super().__init__(trainable=False)
         self.lexicon, self.size, self.flag_count = lexicon, table.shape[1], int(flags_missing)
-        self.table, self.scales = self._fixed("table", table), self._fixed("steps", scales)
+        arrays = {"table": table, "steps": scales, **more}  # under the names that a model folder has for them
+        self.arrays = {name: self._fixed(name, each) for name, each in arrays.items()}
         self.built = True
 
     def _fixed(self, name: str, values: np.ndarray) -> Any:
@@ -40,10 +41,13 @@ class FrozenVectors(WordFeature):
         if mode.training and mode.recipe.word_dropout:
             ids = tf.where(mode.bernoulli_mask(tf.size(ids), mode.recipe.word_dropout), 0, ids)
         is_missing = tf.cast(ids == 0, tf.float32)[:, None] if self.flag_count else None
+        return Columns(self.dequantized(ids), is_missing)
+
+    def dequantized(self, rows: tf.Tensor) -> tf.Tensor:
         quantized, scales = (
-            tf.cast(gather_rows(each, ids), tf.float32) for each in (self.table, self.scales)
+            tf.cast(gather_rows(self.arrays[name], rows), tf.float32) for name in ("table", "steps")
         )
-        return Columns(quantized * scales, is_missing)
+        return quantized * scales
 
 
 class LearnedVectors(WordFeature):

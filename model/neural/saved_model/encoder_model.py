@@ -14,9 +14,7 @@ from chaintag.model.core.windows import window_batches
 from chaintag.model.neural.saved_model.graph_model import GraphModel
 from chaintag.model.transformer.encoder import Encoder
 from chaintag.model.transformer.feature_file import WORDS_AT_ONCE
-from chaintag.model.transformer.loading import require_extra, torch_threads
-
-ENCODER_FOLDER = "transformer"
+from chaintag.model.transformer.loading import ENCODER_FOLDER, require_extra, torch_threads
 
 
 class EncoderModel(GraphModel):

@@ -40,8 +40,11 @@ def build_graph(network: Network, spec: ModelSpec) -> tf.Module:
     graph.arrays = {
         **network.named_variables(),
         **{f"keys/{name}": keys for name, keys in vocabulary.keys.items()},
-        **{f"{each.lexicon}/table": backing_variable(each.table) for each in spec.frozen},
-        **{f"{each.lexicon}/steps": backing_variable(each.scales) for each in spec.frozen},
+        **{
+            f"{each.lexicon}/{name}": backing_variable(array)
+            for each in spec.frozen
+            for name, array in each.arrays.items()
+        },
         "word_counts": tf.Variable(spec.word_counts, trainable=False),
     }
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.rare_words import MIN_SENTENCES, common_words
-from chaintag.glove import Vectors
+from chaintag.glove import SubwordVectors, Vectors
 from chaintag.glove.lookup import affix_keys
 from chaintag.model.neural.features.spelling import fingerprints, word_keys
+from chaintag.model.neural.features.subword_vectors import frozen_vectors, subword_tables
 from chaintag.model.neural.features.tables import (
     Arrays,
     corpus_tables,
@@ -51,15 +52,15 @@ def plan_lexicons(
         tables = _merged(tables, old)
     elif architecture.word_vectors != "learned":
         for index, vectors in enumerate(vector_files):
-            tables |= vector_tables(f"vectors{index}", vectors, words, common, architecture.max_words)
+            if isinstance(vectors, SubwordVectors):
+                tables |= subword_tables(f"vectors{index}", vectors)
+            else:
+                tables |= vector_tables(f"vectors{index}", vectors, words, common, architecture.max_words)
     vocabulary = Vocabulary(
         {name[5:]: keys for name, keys in tables.items() if name.startswith("keys/")}, keys_of
     )
     vector_sets = sorted(name.removesuffix("/table") for name in tables if name.endswith("/table"))
-    frozen = [
-        FrozenVectors(name, tables.pop(f"{name}/table"), tables[f"{name}/steps"], architecture.casing)
-        for name in vector_sets
-    ]
+    frozen = [frozen_vectors(name, tables, architecture.casing) for name in vector_sets]
     return vocabulary, frozen, tables["word_counts"]
 
 
