@@ -51,7 +51,7 @@ def cached(entry: Path, read: Callable[[], Entry | None], write: Callable[[Binar
     if (found := read()) is None:
         with locked(entry):
             while (found := read()) is None:  # another run may have made it while this one waited
-                with replacing(entry) as file:
+                with replacing(entry, shared=True) as file:
                     write(file)
     return found
 
