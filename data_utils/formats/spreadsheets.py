@@ -9,7 +9,7 @@ from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.formats.table import Table, is_header, shared
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
-from chaintag.data_utils.records.delimited import QUOTING, sheet_rows, split_row, wrong_width
+from chaintag.data_utils.records.delimited import FENCE, QUOTING, sheet_rows, split_row, wrong_width
 from chaintag.data_utils.records.names import plain_name
 from chaintag.data_utils.records.origin import Sheet
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
@@ -44,7 +44,7 @@ def _token_sheet(file: DataFile) -> Sheet | None:
         if sheet.delimiter == "\t":
             if has_ids and (is_header(names) or not sheet.title):
                 return sheet
-        elif has_ids or is_header(names) or _is_above_tags(file):
+        elif has_ids or is_header(names) or _is_above_tags(file) or not file.first_rows:
             return sheet
     sample = sample_rows(file.head.split("\n"), 100)
     for delimiter in ",;":
@@ -76,7 +76,7 @@ def _rows(file: DataFile, sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
         if len(cells) != width:
             if any(cell.strip() for cell in cells[width:]):
                 raise wrong_width(file.name, number, written, len(cells), width)
-            is_comment = written.startswith("# ") and len(cells) < width
+            is_comment = written.startswith(("# ", FENCE)) and len(cells) < width
             cells = [*([] if is_comment else cells), *[""] * width][:width]
         yield number, cells
 
@@ -96,6 +96,10 @@ def _read_sheet(data: DataFile, options: ReadOptions) -> RawCorpus:
     numbers: list[int] = []
     for number, cells in _rows(data, sheet):
         is_mark = DOCSTART in cells
+        if sentence_id and document_column is None and cells[id_column or 0] == sentence_id and not is_mark:
+            rows.append(shared(cells))  # the usual row, which goes on with its sentence
+            numbers.append(number)
+            continue
         has_token = bool("".join(cells).strip(BLANKS)) and cells != header and not is_mark
         new_document, new_sentence = is_mark, not has_token and id_column is None
         if (

@@ -42,7 +42,7 @@ def cells(origin: Origin) -> list[Cell]:
 
 
 def _is_plain_name(text: str) -> bool:
-    return is_usual_name(text) or not re.search(r"[ @]|\d{5}", text.strip())
+    return not re.search(r"\s|@|\d{5}", text.strip()) or all(map(is_usual_name, text.split()))
 
 
 def _sheet_cells(origin: Origin, sheet: Sheet) -> list[Cell]:

@@ -7,7 +7,10 @@ from typing import Any
 from chaintag.data_utils.records.origin import FieldPath, Fields
 
 _MAX_DEPTH = 4
-_CODE = re.compile(r"[\W\d_]*|(?=[!-~]*(\d|@|://))[!-~]+|[\d\s:./+-]+([AP]M|UTC|GMT|Z)")
+_CODE = re.compile(
+    r"[\W\d_]*|(?=[!-~]*(\d|@|://))[!-~]+"
+    r"|(\w{3},? (\d\d? )?\w{3} )?[\d\s:./+-]{8,30}([AP]M|[A-Z]{2}T|UTC|Z)?( \d{4})?"  # dates with letters
+)
 _STRUCTURE = re.compile(r"""\[\s*([\[{("'\]]|-?[\d.]+[,\s])|\{\s*["'}]""")
 _LETTER = re.compile(r"[^\W\d_]")
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no space between words.

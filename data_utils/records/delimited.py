@@ -3,20 +3,22 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 from chaintag.data_utils.limits import MAX_LINE_CHARACTERS
-from chaintag.data_utils.records.chunks import Chunk, end_of_whole_lines
+from chaintag.data_utils.records.chunks import Chunk, end_of_whole_lines, whole_lines
 from chaintag.data_utils.records.content import is_code
-from chaintag.data_utils.records.header import HEAD_CHARACTERS, HEAD_LINES, LINE, find_sheet
+from chaintag.data_utils.records.header import HEAD_CHARACTERS, HEAD_LINES, find_sheet
 from chaintag.data_utils.records.names import distinct
 from chaintag.data_utils.records.origin import Origin, Records, Sheet, too_long
 from chaintag.errors import FileError
 from chaintag.wording import counted, excerpt
 
 Row = tuple[int, list[str], str]  # the line where it starts, its cells, and how it is written
+FENCE = "```"
 QUOTING = (
     'Put a cell with the separator, a line break or a quotation mark in quotes, and write the mark as "".'
 )
@@ -32,13 +34,19 @@ def sheet_rows(chunks: Iterable[Chunk], name: str, sheet: Sheet, quoted: bool = 
         "quoting": quoting,
     }
     head = sheet.title + sheet.header
-    text, to_skip, retry_at, number = "", len(head), 0, len(LINE.findall(head)) + 1
+    text, to_skip, retry_at, number = "", len(head), 0, len(whole_lines(head)) + 1
+    is_simple = True  # so far, each row is one line
     for chunk in chunks:
         text, to_skip = text + chunk.text[to_skip:], max(0, to_skip - len(chunk.text))
         if len(text) < retry_at and not chunk.final and not chunk.paused:
             continue
         end = end_of_whole_lines(text, chunk.final)
-        lines, done = LINE.findall(text, 0, end), 0
+        lines, done = whole_lines(text[:end]), 0
+        with suppress(csv.Error):
+            if is_simple and len(rows := list(csv.reader(lines, strict=True, **dialect))) == len(lines):
+                yield from zip(count(number), rows, lines)
+                done = len(lines)
+        is_simple = done == len(lines) or '"' not in text
         while done < len(lines):
             first, reader = done, csv.reader(lines[done:], strict=True, **dialect)
             try:
@@ -113,7 +121,8 @@ def sheet_records(
     chunks, head = iter(chunks), Chunk("", False, False)
     for chunk in chunks:
         head = chunk._replace(text=head.text + chunk.text)
-        if len(head.text) > HEAD_CHARACTERS or head.text.count("\n") > HEAD_LINES:
+        lines = head.text.count("\n") or head.text.count("\r")
+        if lines > HEAD_LINES or len(head.text) > (HEAD_CHARACTERS if lines > 2 else MAX_LINE_CHARACTERS):
             break
         if chunk.paused and _has_a_row(head.text, text_field):
             break
@@ -132,37 +141,50 @@ def _has_a_row(head: str, text_field: str | None) -> bool:
 def records_of(chunks: Iterable[Chunk], name: str, sheet: Sheet, verbatim: bool = False) -> Records:
     """A short row lacks its last fields. `verbatim` also gives the lines that are no records."""
     names, header = sheet.names, [cell for _, cell, _ in split_row(sheet.header, sheet)]
-    count = len(list(csv.reader(LINE.findall(sheet.title + sheet.header))))
+    row_number = len(list(csv.reader(whole_lines(sheet.title + sheet.header))))
     if verbatim:
-        for number, written in enumerate(filter(None, [*LINE.findall(sheet.title), sheet.header]), 1):
+        for number, written in enumerate(filter(None, [*whole_lines(sheet.title), sheet.header]), 1):
             yield Origin(name, number, None, written, sheet)
+    width = len(names)
     for row in sheet_rows(chunks, name, sheet):
         if row is None:
             yield None
             continue
-        count += 1
-        line, cells, written = (count, *row[1:]) if sheet.is_table else row
-        is_empty = not "".join(cells).strip() and not (len(cells) == len(names) == 1 and not sheet.is_table)
-        if is_empty or (cells == header and len(names) > 1):  # files joined end to end repeat their header
-            if verbatim:
-                yield Origin(name, line, None, written, sheet)
-        elif len(cells) <= len(names):
-            yield Origin(name, line, dict(zip(names, cells, strict=False)), written, sheet)
+        line, cells, written = row
+        if sheet.is_table:
+            line = row_number = row_number + 1
+        if len(cells) == width and cells[0].strip() and cells != header:
+            fields = dict(zip(names, cells))  # noqa: B905  the keyword would cost a tenth of the time
+        elif _is_no_record(cells, header, sheet):
+            fields = None
+        elif len(cells) <= width:
+            fields = dict(zip(names, cells, strict=False))
+        elif width == 1 and not sheet.is_table and (sheet.width == 1 or "".join(cells[1:]).strip()):
+            fields = {names[0]: written.rstrip("\r\n")}
         else:
-            yield Origin(name, line, _wide_row((line, cells, written), name, sheet, verbatim), written, sheet)
+            extra = {str(at): cell for at, cell in enumerate(cells[width:], width + 1) if cell.strip()}
+            if (
+                not (verbatim or sheet.is_table)
+                and len(cells) > len(header)
+                and (extra or _is_pushed(cells, sheet))
+            ):
+                raise wrong_width(name, line, written, len(cells), len(header) or width)
+            fields = dict(zip(distinct([*names, *extra]), [*cells[:width], *extra.values()], strict=True))
+        if fields or verbatim:
+            yield Origin(name, line, fields, written, sheet)
 
 
-def _wide_row(row: Row, name: str, sheet: Sheet, verbatim: bool) -> dict[str, str]:
-    line, cells, written = row
-    names, width = sheet.names, len(sheet.names)
-    if width == 1 and not sheet.is_table and "".join(cells[1:]).strip():
-        return {names[0]: written.rstrip("\r\n")}
-    extra = {str(at): cell for at, cell in enumerate(cells[width:], width + 1) if cell.strip()}
-    # An unquoted comma may have pushed the end of a text into the next column, and an empty cell out.
-    is_pushed = len(cells) > sheet.width and cells[width - 1] and not all(map(is_code, cells[: width - 1]))
-    if (extra or is_pushed) and not (verbatim or sheet.is_table):
-        raise wrong_width(name, line, written, len(cells), width)
-    return dict(zip(distinct([*names, *extra]), [*cells[:width], *extra.values()], strict=True))
+def _is_no_record(cells: list[str], header: list[str], sheet: Sheet) -> bool:
+    """An empty row, the end of a Markdown block, or the header again, where files were joined."""
+    if len(cells) == len(sheet.names) == 1 and not sheet.is_table:
+        return False
+    return "".join(cells).strip() in ("", FENCE) or cells == header
+
+
+def _is_pushed(cells: list[str], sheet: Sheet) -> bool:
+    """Whether an unquoted comma may have pushed the end of a text into the next column."""
+    *others, last = cells[: len(sheet.names)]
+    return len(cells) > sheet.width and bool(last) and not all(map(is_code, others))
 
 
 def wrong_width(name: str, line: int | None, written: str, cells: int, width: int) -> FileError:

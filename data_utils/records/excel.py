@@ -33,8 +33,8 @@ def excel_sheets(
     from openpyxl import load_workbook
 
     with _reading(name):
-        sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
-    for sheet in sheets:
+        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
             yield (title := f"{name}, sheet {sheet.title}"), _rows(sheet, title, unrounded)
 
@@ -51,20 +51,19 @@ def _reading(name: str) -> Iterator[None]:
 
 
 def _rows(sheet: Any, name: str, unrounded: bool) -> Iterator[list[str]]:
-    from openpyxl.utils.escape import unescape
-
     def text(cell: Any) -> str:
-        if type(value := cell.value) is str:
-            return unescape(value)
-        if value is None:
-            return ""
+        if (value := cell.value) is None or type(value) is str:
+            return _plain(value)
         if (shown := _shown(value, cell.number_format)) is None:
             unformatted.append(cell.coordinate)
         return _plain(value) if not shown or (unrounded and _hides(shown, value)) else shown
 
     unformatted: list[str] = []
     sheet.reset_dimensions()  # some programs declare wrong ones
-    rows = (_trimmed(list(map(text, row))) for row in sheet.rows)
+    if any(style.numFmtId for style in sheet.parent._cell_styles):
+        rows = (_trimmed(list(map(text, row))) for row in sheet.rows)
+    else:  # bare values come faster than cells
+        rows = (_trimmed(list(map(_plain, row))) for row in sheet.values)
     while True:
         with _reading(name):
             batch = list(islice(rows, _BATCH_ROWS))
@@ -101,6 +100,12 @@ def _shown(value: Any, number_format: str) -> str | None:
 
 
 def _plain(value: Any) -> str:
+    if type(value) is str and "_x" in value:
+        from openpyxl.utils.escape import unescape
+
+        return unescape(value)
+    if value is None or type(value) in (str, int):
+        return "" if value is None else str(value)
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     if isinstance(value, float):
@@ -120,6 +125,8 @@ def as_csv(rows: Iterable[Sequence[Any]], allowance: ByteBudget) -> Iterator[str
     rows, width = iter(rows), 0
     while batch := list(islice(rows, _BATCH_ROWS)):
         width, text = max(width, *map(len, batch)), io.StringIO()
-        csv.writer(text).writerows([*row, *[None] * (width - len(row))] for row in batch)
+        csv.writer(text).writerows(
+            row if len(row) == width else [*row, *[None] * (width - len(row))] for row in batch
+        )
         allowance.take(text.tell())
         yield text.getvalue()

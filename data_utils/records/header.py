@@ -7,13 +7,13 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from chaintag.data_utils.records.chunks import LINE, whole_lines
 from chaintag.data_utils.records.content import is_code, is_structure, word_count
 from chaintag.data_utils.records.names import TEXT_FIELDS, distinct, is_usual_name, plain_name
 from chaintag.data_utils.records.origin import Sheet
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
 
 HEAD_CHARACTERS, HEAD_LINES = 30_000, 200  # the layout is judged by so much of a file
-LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
 _DELIMITERS = "\t;|,"  # the rarer in text, the earlier
 _TITLE_ROWS, _SAMPLE_ROWS = 20, 25
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[\r\n]')  # Excel's hint
@@ -33,7 +33,9 @@ class _Reading(NamedTuple):
 
 def find_sheet(head: str, text_field: str | None = None, is_table: bool = False) -> Sheet:
     """The layout of the file that starts with `head`. A row with `text_field` in it counts as a header."""
-    lines = [line[0] for line in islice(LINE.finditer(head, 0, HEAD_CHARACTERS), HEAD_LINES)]
+    lines = whole_lines(head[:HEAD_CHARACTERS])[:HEAD_LINES]
+    if len(head) > HEAD_CHARACTERS and len(lines) < 3:  # a header is never cut
+        lines = [line[0] for line in islice(LINE.finditer(head), 3)]
     declared = _DECLARED.match(head)
     given = "," if is_table else declared and declared[1]
     text = "".join(lines)
@@ -42,7 +44,10 @@ def find_sheet(head: str, text_field: str | None = None, is_table: bool = False)
     if best is None or not (given or _has_columns(best, text_field)):
         best = _read(lines, "\0", text_field)  # one column, where a comma is part of the text
     if best.header is None:
-        first = next((at for at, row in enumerate(best.rows) if len(row) >= min(2, best.width)), 0)
+        starts = (
+            at for at, row in enumerate(best.rows) if len(row) >= min(2, best.width) and (at or not declared)
+        )
+        first = next(starts, 0)
         end, names = first, [str(column + 1) for column in range(best.width)]
     else:
         first, end = best.header, best.header + 1
@@ -61,7 +66,12 @@ def find_sheet(head: str, text_field: str | None = None, is_table: bool = False)
 
 def _rank(reading: _Reading) -> tuple[bool, float, int]:
     fits = reading.share if reading.width > 1 else -1
-    return reading.delimiter == "\t" and fits >= 0.8, fits + (reading.header is not None) / 2, reading.score
+    is_whole = reading.header is not None or len(next(filter(any, reading.rows), [])) == reading.width
+    return (
+        reading.delimiter == "\t" and fits >= 0.8 and is_whole,
+        fits + (reading.header is not None) / 2,
+        reading.score,
+    )
 
 
 def _has_columns(reading: _Reading, text_field: str | None) -> bool:

@@ -95,11 +95,8 @@ def _wrapped_lists(wrapper: Fields, is_alone: bool) -> list[FieldPath]:
     pages = [path for path in lists if path[-1].lower() in _PAGE_KEYS]
     if _names_text(wrapper):
         return [path for path in pages if is_alone and any(map(_names_text, lists[path]))]
-    paths = pages or (list(lists) if is_alone else [])
-    own = _words(wrapper)
-    return [
-        path for path in paths if sum(map(_words, lists[path])) > own or any(map(_names_text, lists[path]))
-    ]
+    own = 0 if pages and is_alone else _words(wrapper)
+    return [path for path in pages or (lists if is_alone else ()) if max(map(_words, lists[path])) > own]
 
 
 def _as_table(value: Fields) -> list[Fields]:

@@ -14,7 +14,7 @@ Value = tuple[int, Any, str]  # the line where it starts, the value, and how it 
 GAP = object()  # in place of a value, for what stands between two
 
 _decode = json.JSONDecoder().raw_decode
-_BETWEEN = re.compile(r"[\s,:\ufeff]*")
+_BETWEEN = re.compile(r"[\s,:\ufeff]*(?:```\w*\s*)*")  # an LLM's answer stands in a Markdown block
 # A list is one value if it starts like a row, or is one line of several.
 _LIST_VALUE = re.compile(r'\[\s*["\d-]|\[.*\]\s*\n\s*[\[{]')
 
@@ -39,13 +39,15 @@ def json_values(chunks: Iterable[Chunk], name: str, gaps: bool = False) -> Itera
                 lists_are_values = not in_array and bool(_LIST_VALUE.match(text, start))
                 if not lists_are_values:
                     in_array, end = not in_array, start + 1
-                    yield from [(line, GAP, text[start])] * gaps
+                    if gaps:
+                        yield line, GAP, text[start]
                     continue
             try:
                 value, end = _decode(text, start)
             except json.JSONDecodeError as error:
                 if chunk.final or text.find("\n", error.pos) >= 0:
-                    raise _invalid(name, line, error.msg) from None
+                    at = line + text.count("\n", start, error.pos)
+                    raise _invalid(name, line, error.msg + f": line {at}" * (at > line + 1)) from None
                 # An object that wraps all the records may be far longer than one of them.
                 if len(text) - error.pos > MAX_LINE_CHARACTERS or len(text) > MAX_FILE_BYTES:
                     raise too_long(name, line) from None
@@ -76,7 +78,9 @@ def json_members(container: Value, gaps: bool = False) -> Iterator[tuple[str | N
             key = value
             continue
         line, start = line + written.count("\n", start, gap.end()), gap.end()
-        yield from [(None, (line, GAP, written[last:start]))] * gaps
+        if gaps:
+            yield None, (line, GAP, written[last:start])
         yield key, (line, value, written[start:end])
         key, last = None, end
-    yield from [(None, (line, GAP, written[last:]))] * gaps
+    if gaps:
+        yield None, (line, GAP, written[last:])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -37,7 +38,7 @@ def parquet_rows(
                     _named(_values(column), labels.get(name))
                     for name, column in zip(names, batch.columns, strict=True)
                 ]
-                yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+                yield from map(dict, map(zip, repeat(names), zip(*columns, strict=True)))
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise FileError(file, None, f"this is no whole Parquet file ({error}). Copy it again.") from None
 

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from chaintag.data_utils.records.content import is_code, leaves, value_at, word_count
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 Texts = Iterator[tuple[Origin, str] | None]
 _SAMPLE_RECORDS, _SAMPLE_CHARACTERS = 100, 1_000_000
+_NOTE_ROWS = 10
 _CLEARLY_MORE = 3  # times the words of any other field
 
 
@@ -96,17 +97,28 @@ def with_texts(records: Records, text_field: str | None, said: set[str] | None =
     if not (first.sheet and first.sheet.is_table):
         yield from _with_texts(records, text_field, said)
         return
-    faults, sheets = [], 0
+    yield from _from_workbook(records, text_field, said)
+
+
+def _from_workbook(records: Records, text_field: str | None, said: set[str]) -> Texts:
+    """Every sheet with a text. A few rows under no header are a cover note, unless there is nothing else."""
+    faults, notes, is_read = [], [], False
     for _, rows in groupby(records, attrgetter("file")):
+        first = list(islice(filter(None, rows), _NOTE_ROWS))
+        if len(first) < _NOTE_ROWS and first[0].sheet and not first[0].sheet.header:
+            notes.append(first)
+            continue
         try:
-            yield from _with_texts(rows, text_field, said)
-            sheets += 1
+            yield from _with_texts(chain(first, rows), text_field, said)  # noqa: B031
+            is_read = True
         except NoText as fault:
             faults.append(fault)
-    if not sheets:
+    if not is_read and faults:
         raise faults[0]
-    for each in faults:
-        log.info(f"{each.file}: left out, since no column holds the text.")
+    if not is_read:
+        yield from _with_texts(iter(notes.pop(0)), text_field, said)
+    for name in [fault.file for fault in faults] + [first[0].file for first in notes]:
+        log.info(f"{name}: left out, since no column of it holds the text.")
 
 
 def _choose(records: Records, text_field: str | None) -> tuple[FieldPath, list[Origin | None]]:
@@ -144,7 +156,10 @@ def _with_texts(records: Records, text_field: str | None, said: set[str]) -> Tex
             if path[0] not in fields and not record.sheet.is_table:
                 raise wrong_width(record.file, record.line, record.written, len(fields), len(names))
             fields = record.fields = dict.fromkeys(names, "") | fields
-        text = value_at(fields, path)
+        text = fields.get(path[0]) if len(path) == 1 else value_at(fields, path)
+        if type(text) is str:
+            yield record, text
+            continue
         if text is None and text_field is None and path[0] not in fields:
             own = [each for each in text_paths([fields]) if plain_name(each[-1]) in TEXT_FIELDS]
             if len(own) > 1:

@@ -46,6 +46,11 @@ SHAPES = {
     "years for names.csv": f"id,text,2023,2024\n1,{A},0.5,7\n2,{B},0.2,9\n",
     "spaces after commas.csv": f'id, text\n1, "{A}"\n2, {B}\n',
     "joined files.csv": f"id,text\n1,{A}\nid,text\n2,{B}\n",
+    "dates in words.csv": f"Mon Apr 06 22:19:45 PDT 2009,{A}\nMon Apr 06 22:20:01 PDT 2009,{B}\n",
+    "a declared delimiter.csv": f"sep=;\n1;{A}\n2;{B}\n",
+    "a tab in each text.csv": f"id,text\n1,{A}\t\n2,{B}\t\n",
+    "a Markdown block.csv": f"```csv\nid,text\n1,{A}\n2,{B}\n```\n",
+    "a Markdown block.json": f"```json\n{json.dumps(ROWS, indent=1)}\n```\n",
     "bars.csv": f"id|text|tags\n1|{A}|a,b,c\n2|{B}|d,e,f\n",
     "a status around them.json": json.dumps({"status": 200, "message": "OK", "data": ROWS}, indent=1),
     "a long status.json": json.dumps({"message": "The request was a success.", "results": ROWS}),
@@ -114,6 +119,16 @@ def test_the_choice_is_noted_and_can_be_overruled(opened, caplog):
 def test_two_possible_texts_are_a_question(opened, fields):
     with pytest.raises(ChaintagError, match="could be in '{}' or '{}'".format(*fields)):
         texts(opened("a.jsonl", jsonl(fields)))
+
+
+def test_a_lone_record_is_no_wrapper_of_its_lists(opened):
+    record = {"story": A, "keywords": ["air travel"] * 9, "found": [{"text": "Mia Holm"}]}
+    assert texts(opened("a.json", json.dumps(record))) == [A]
+
+
+def test_a_header_of_any_length(opened):
+    names = [f"question_{number}" for number in range(4000)]
+    assert texts(opened("a.csv", as_csv([*names, "text"], [*range(4000), A]))) == [A]
 
 
 def test_stray_quotation_marks_join_no_rows(opened):
@@ -266,13 +281,18 @@ def test_excel_as_text(opened):
         [1, (0.05, "0%"), A + "\n"],
         [2, (3.14159, "0.00"), B, "x"],
     ]
-    content = workbook(Sums=[["n", "sum"], [1, 2]], Trips=first, More=[["text"], [A]])
+    content = workbook(Cover=[[B]], Sums=[["n", "sum"], [1, 2]], Trips=first, More=[["text"], [A]])
     found = [origin for origin, _ in with_texts(opened("a.xlsx", content), None)]
     assert [(each.file.rpartition(", ")[2], each.line, each.fields) for each in found] == [
         ("sheet Trips", 4, {"id": "1", "share": "5%", "story": A + "\n", "4": ""}),
         ("sheet Trips", 5, {"id": "2", "share": "3.14159", "story": B, "4": "x"}),
         ("sheet More", 2, {"text": A}),
     ]
+
+
+def test_a_header_alone_is_no_corpus(read):
+    with pytest.raises(ChaintagError, match="no tagged sentence"):
+        read("id,text,spans\n")
 
 
 def test_labelled_sheets_find_their_header_in_the_same_way(read):
