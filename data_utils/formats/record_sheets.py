@@ -17,6 +17,7 @@ from chaintag.data_utils.formats.token_shapes import Record, are_entity_tags, as
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
 from chaintag.data_utils.records.delimited import records_of
+from chaintag.data_utils.records.header import delimiters_in
 from chaintag.data_utils.records.names import plain_name
 
 _ITEM = re.compile(
@@ -58,8 +59,7 @@ def _holds_tag_sequences(cells: list[str]) -> bool:
 
 
 def _holds_records(file: DataFile) -> bool:
-    names = file.sheet.names
-    if not file.sheet.header or len(names) < 2:
+    if not delimiters_in(file.head) or not file.sheet.header or len(names := file.sheet.names) < 2:
         return False
     if "annotation_id" in names:
         return True

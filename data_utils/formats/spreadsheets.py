@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from sys import intern
 
 from chaintag.data_utils.formats.columns import BLANKS, DOCSTART, sample_rows
 from chaintag.data_utils.formats.data_file import DataFile, Format
@@ -10,6 +11,7 @@ from chaintag.data_utils.formats.table import Table, is_header, shared
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
 from chaintag.data_utils.records.delimited import FENCE, QUOTING, sheet_rows, split_row, wrong_width
+from chaintag.data_utils.records.header import delimiters_in
 from chaintag.data_utils.records.names import plain_name
 from chaintag.data_utils.records.origin import Sheet
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
@@ -38,13 +40,15 @@ def _column_named(names: list[str], pattern: re.Pattern[str]) -> int | None:
 
 def _token_sheet(file: DataFile) -> Sheet | None:
     """The layout, if a row is a token. Tabs without a sentence-id column are a column file's."""
+    if not delimiters_in(file.head):
+        return None
     sheet, names = file.sheet, file.sheet.names
     if sheet.header and len(names) > 1:
         has_ids = len(names) > 2 and _column_named(names, _SENTENCE_NAME) is not None
         if sheet.delimiter == "\t":
             if has_ids and (is_header(names) or not sheet.title):
                 return sheet
-        elif has_ids or is_header(names) or _is_above_tags(file) or not file.first_rows:
+        elif has_ids or is_header(names) or _is_above_tags(file) or file.head.strip() == sheet.header.strip():
             return sheet
     sample = sample_rows(file.head.split("\n"), 100)
     for delimiter in ",;":
@@ -97,7 +101,7 @@ def _read_sheet(data: DataFile, options: ReadOptions) -> RawCorpus:
     for number, cells in _rows(data, sheet):
         is_mark = DOCSTART in cells
         if sentence_id and document_column is None and cells[id_column or 0] == sentence_id and not is_mark:
-            rows.append(shared(cells))  # the usual row, which goes on with its sentence
+            rows.append(tuple(map(intern, cells)))  # the usual row, which goes on with its sentence
             numbers.append(number)
             continue
         has_token = bool("".join(cells).strip(BLANKS)) and cells != header and not is_mark

@@ -16,7 +16,7 @@ from chaintag.data_utils.tag_spellings import looks_like_entity_tag
 HEAD_CHARACTERS, HEAD_LINES = 30_000, 200  # the layout is judged by so much of a file
 _DELIMITERS = "\t;|,"  # the rarer in text, the earlier
 _TITLE_ROWS, _SAMPLE_ROWS = 20, 25
-_DECLARED = re.compile(r'"?sep=([^"\r\n])"?[\r\n]')  # Excel's hint
+_DECLARED = re.compile(r'\s*"?sep=([^"\r\n])"?[\r\n]')  # Excel's hint
 
 
 class _Reading(NamedTuple):
@@ -38,14 +38,13 @@ def find_sheet(head: str, text_field: str | None = None, is_table: bool = False)
         lines = [line[0] for line in islice(LINE.finditer(head), 3)]
     declared = _DECLARED.match(head)
     given = "," if is_table else declared and declared[1]
-    text = "".join(lines)
-    readings = [_read(lines, each, text_field) for each in given or _DELIMITERS if given or each in text]
+    readings = [_read(lines, each, text_field) for each in given or delimiters_in("".join(lines))]
     best = max(readings, key=_rank, default=None)
     if best is None or not (given or _has_columns(best, text_field)):
         best = _read(lines, "\0", text_field)  # one column, where a comma is part of the text
     if best.header is None:
         starts = (
-            at for at, row in enumerate(best.rows) if len(row) >= min(2, best.width) and (at or not declared)
+            at for at, row in enumerate(best.rows) if len(row) >= min(2, best.width) and row[:1] != ["sep="]
         )
         first = next(starts, 0)
         end, names = first, [str(column + 1) for column in range(best.width)]
@@ -62,6 +61,11 @@ def find_sheet(head: str, text_field: str | None = None, is_table: bool = False)
     return Sheet(
         best.delimiter.strip("\0") or ",", title, header, distinct(names), width, is_padded, is_table
     )
+
+
+def delimiters_in(head: str) -> list[str]:
+    top = "".join(head.split("\n", _TITLE_ROWS)[:_TITLE_ROWS])
+    return [each for each in _DELIMITERS if each in top]
 
 
 def _rank(reading: _Reading) -> tuple[bool, float, int]:
@@ -111,12 +115,12 @@ def find_header(rows: list[list[str]], text_field: str | None = None) -> tuple[i
         if not (filled := sum(map(bool, row))):
             continue
         as_wide = sum(count >= filled for count in above)
+        if filled == 1 and as_wide > 1 + (not any(rows[index - 1])):
+            continue  # far down a single column
         if not as_wide or any(is_usual_name(cell) or cell == text_field for cell in row):
             below = [each for each in rows[index + 1 : index + _SAMPLE_ROWS] if any(each) and each != row]
             # A title has fewer cells than a header. Anything else above one may be data.
             score = _row_score(row, below, text_field) - bool(above) - 2 * min(as_wide, 3) * (filled > 1)
-            if filled == 1 and as_wide > 1 + (not any(rows[index - 1])):
-                score = 0
             if score > best_score:
                 best, best_score = index, score
         above.append(filled)

@@ -14,7 +14,7 @@ Value = tuple[int, Any, str]  # the line where it starts, the value, and how it 
 GAP = object()  # in place of a value, for what stands between two
 
 _decode = json.JSONDecoder().raw_decode
-_BETWEEN = re.compile(r"[\s,:\ufeff]*(?:```\w*\s*)*")  # an LLM's answer stands in a Markdown block
+_BETWEEN = re.compile(r"[\s,:\ufeff]*+(?:```\w*\s*)?")  # an LLM's answer stands in a Markdown block
 # A list is one value if it starts like a row, or is one line of several.
 _LIST_VALUE = re.compile(r'\[\s*["\d-]|\[.*\]\s*\n\s*[\[{]')
 
@@ -28,7 +28,7 @@ def json_values(chunks: Iterable[Chunk], name: str, gaps: bool = False) -> Itera
             continue
         start = end = 0
         while gap := _BETWEEN.match(text, end):
-            line, start = line + text.count("\n", start, gap.end()), gap.end()
+            line += text.count("\n", start, start := gap.end())
             if gaps and gap[0]:
                 yield line, GAP, gap[0]
             if start == len(text):
@@ -77,7 +77,7 @@ def json_members(container: Value, gaps: bool = False) -> Iterator[tuple[str | N
         if written[0] == "{" and key is None:
             key = value
             continue
-        line, start = line + written.count("\n", start, gap.end()), gap.end()
+        line += written.count("\n", start, start := gap.end())
         if gaps:
             yield None, (line, GAP, written[last:start])
         yield key, (line, value, written[start:end])

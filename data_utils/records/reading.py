@@ -75,9 +75,10 @@ def _starts_with_header(text: str) -> bool:
 def _parquet_records(path: Path, verbatim: bool) -> Records:
     if str(path) == STDIN:
         raise FileError("stdin", None, "Parquet is read from its end, which a pipe lacks. Name the file.")
-    for row, fields in enumerate(parquet_rows(path, str(path)), 1):
-        yield Origin(str(path), row, fields, to_json(fields) if verbatim else "")
-        yield from [Origin(str(path), row, None, "\n")] * verbatim
+    for row, fields in enumerate(parquet_rows(path, name := str(path)), 1):
+        yield Origin(name, row, fields, to_json(fields) if verbatim else "")
+        if verbatim:
+            yield Origin(name, row, None, "\n")
 
 
 def _excel_records(path: Path, text_field: str | None, verbatim: bool) -> Records:
