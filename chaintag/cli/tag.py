@@ -1,4 +1,4 @@
-"""Tag text files, folders, or records in CSV, JSON Lines or Parquet.
+"""Tag text files, folders, or records in CSV, JSON, Excel or Parquet.
 
 Each file or record is a document, and input may have any size. Typed lines are answered one by one.
 
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_tokenizing(
         "--tokenizer", choices=TOKENIZERS, help="how raw text is tokenized (default: as in training)"
     )
-    add("--text-field", metavar="NAME", help="the field of a record's text (default: found by its name)")
+    add("--text-field", metavar="NAME", help="the field of a record's text (default: by name and content)")
     add(
         "--input-format",
         choices=("text", "json", "csv", "excel", "parquet"),
@@ -86,8 +86,8 @@ def positive(value: str) -> int:
 def run(args: argparse.Namespace) -> None:
     from chaintag.api import load
     from chaintag.data_utils.output_guard import check_stdout
+    from chaintag.data_utils.records.origin import NoRecords
     from chaintag.model.tagging.documents import input_files
-    from chaintag.model.tagging.record_stream import NoRecords
     from chaintag.model.tagging.threshold import with_threshold
 
     _check_options(args)

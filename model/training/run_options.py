@@ -77,7 +77,7 @@ class DistillationOptions:
     )
     text_field: str | None = setting(
         None,
-        "the field of the text in CSV, JSON or Parquet records (default: found by its name)",
+        "the field of the text in CSV, JSON, Excel or Parquet records (default: by name and content)",
         metavar="NAME",
     )
     max_unlabelled: int = setting(5_000_000, "read no more words of plain text than this", min=1)
