@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -72,6 +72,8 @@ def evaluate_tagger(
         _drop_unscored_types(info, chain.from_iterable(by_threshold.values()), tagged)
     tags = by_threshold[threshold]
     evaluation = evaluate_predictions(gold, tags, model.seen, strict, info.labels)
+    if source is None and info.scores.get(_recorded_name(info), {}).get("chose_epoch"):
+        evaluation = replace(evaluation, chose_epoch=True)
     if threshold is not None:
         evaluation = with_tradeoff(evaluation, threshold, by_threshold)
 

@@ -45,6 +45,7 @@ def test_a_dev_score_says_if_it_chose_the_epoch(cli, workspace, options, count, 
     write_corpus(workspace / "dev.txt", sentences(count))
     data = "--train train.txt --dev dev.txt"
     assert cli(f"train {data} --tagger {options}").out.count("chose the epoch") == chose
+    assert ("chose the epoch" in cli("evaluate --model saved").out) == chose
     assert "chose the epoch" not in cli("evaluate --model saved --test test.txt").out
     assert ("chose the epoch" in cli(f"compare {data} --taggers {options}").out) == chose
     assert "chose the epoch" not in cli(f"compare {data} --test test.txt --taggers {options}").out

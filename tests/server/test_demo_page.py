@@ -195,3 +195,12 @@ def test_all_text_has_contrast_in_every_hue(page):
                 node.parentNode.appendChild(node.cloneNode(true)).style.setProperty("--hue", hue);
     }""")
     assert faint_text(page) == []
+
+
+def test_on_a_phone_the_refusal_of_a_long_text_is_in_view(browser):
+    phone = {"width": 360, "height": 640, "expected_errors": ["413"], "browser": browser}
+    with running_server(ToyTagger()) as url, open_page(url, **phone) as page:
+        settle(page)
+        submit(page, "Anna ran home. " * 7000)
+        box = page.locator("#error").bounding_box()
+        assert box["y"] >= 0 and box["y"] + box["height"] <= 640
