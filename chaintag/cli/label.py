@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
 
     _check_options(args)
     reading, output = read_options(args), Path(args.output or "").expanduser()
-    store = AnswerStore(output.parent if output.is_file() or not output.exists() else Path())
+    store = AnswerStore(output.resolve().parent if output.is_file() or not output.exists() else Path())
     _check_output(args, output, store)
     types = read_types(args.types, reading.encoding) if args.types else {}
     examples = read_split("examples", args.examples, reading)[0] if args.examples else None

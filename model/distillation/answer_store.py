@@ -30,7 +30,8 @@ class AnswerStore:
         self.values: dict[str, Any] = {}
         self._lock = threading.Lock()
         for path in dict.fromkeys([Path(STORE_FILE).resolve(), self.path.resolve()]):
-            with suppress(FileNotFoundError), path.open("rb") as file:
+            # One that is another user's stops the run only if this one has to write to it.
+            with suppress(FileNotFoundError, PermissionError), path.open("rb") as file:
                 for line in file:
                     with suppress(ValueError, TypeError):  # a kill may have cut the line short
                         key, value = json.loads(line)

@@ -1,7 +1,8 @@
 """The file of `--types`: a line is `TYPE: description`."""
 
-import re
 from pathlib import Path
+
+import regex
 
 from chaintag.data_utils.corpus import OUTSIDE
 from chaintag.data_utils.limits import MAX_LABELS
@@ -10,8 +11,9 @@ from chaintag.errors import FileError
 from chaintag.wording import excerpt
 
 _FIX = "Write a type a line, as in PER: the name of a person."
-_LINE = re.compile(
-    r"(?P<name>\w[\w ./&-]{0,60}?)\s*[:\uff1a]\s*(?P<description>.*)|(?P<bare>\w[\w./&-]{0,60})"
+_WORD = r"\w[\w./&-]{0,60}"  # unlike re's, this \w takes the vowel signs of Indic scripts
+_LINE = regex.compile(
+    rf"(?P<name>{_WORD}( {_WORD}){{0,4}})\s*[:\uff1a]\s*(?P<description>.*)|(?P<bare>{_WORD})"
 )
 
 

@@ -30,7 +30,8 @@ class SpacyPipeline:
         # Other components may give any label, by code that no checksum covers.
         if all(type(component).__module__.startswith("spacy.") for _, component in nlp.pipeline):
             finders = [each for each in nlp.pipe_names if "doc.ents" in nlp.get_pipe_meta(each).assigns]
-            self.types = sorted({label for each in finders for label in nlp.get_pipe(each).labels}) or None
+            labels = (getattr(nlp.get_pipe(each), "labels", ()) for each in finders)
+            self.types = sorted(set().union(*labels)) or None
             self.checksum = hashlib.sha256(nlp.to_bytes(exclude=["vocab"])).hexdigest()
 
     def entities(self, texts: Iterable[str]) -> Iterator[list[Entity]]:

@@ -73,13 +73,14 @@ def test_sampling_does_not_hold_the_input():
 
 def test_types_are_read_as_people_write_them():
     Path("types.txt").write_bytes(
-        "\ufeff# mine\r\nPER : a person: real or not\r\n\r\nJob title:\r\nLOC\r\n".encode()
+        "\ufeff# mine\r\nPER : a person: real or not\r\n\r\nJob title:\r\nस्थान\r\n".encode()
     )
-    assert read_types("types.txt", "utf-8") == {"PER": "a person: real or not", "Job title": "", "LOC": ""}
+    assert read_types("types.txt", "utf-8") == {"PER": "a person: real or not", "Job title": "", "स्थान": ""}
 
 
 @pytest.mark.parametrize(
-    "text", ["", "PER - a person", "PER,LOC", "PER\nper: again", "O: other", '{"PER": "a"}']
+    "text",
+    ["", "PER - a person", "PER - a person: any", "PER,LOC", "PER\nper: again", "O: other", '{"PER": "a"}'],
 )
 def test_unclear_types_are_refused(text):
     Path("types.txt").write_text(text)
