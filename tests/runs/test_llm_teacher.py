@@ -115,6 +115,12 @@ def test_a_rejected_parameter_is_left_out_from_then_on(cli, server, label, param
     assert len(written()) == len(TEXTS) and len(server.requests) <= len(TEXTS) + 2
 
 
+def test_a_server_that_crashes_on_a_schema_gets_json_mode(cli, server, label):
+    crash = error(500, "1 validation error: response_format.type should be 'text' or 'json_object'")
+    server.reply = lambda request: crash if "json_schema" in request.body["response_format"] else None
+    assert "rejects a JSON schema" in cli(label).err and len(server.requests) == len(TEXTS) + 1
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -107,7 +107,9 @@ class Chat:
     def _drops_parameter(self, error: APIStatusError, sent: list[str]) -> bool:
         """Whether the request may pass without one of the parameters that were `sent`."""
         said = error.response.text.lower()
-        if error.status_code not in (400, 422, 501) or "json_validate_failed" in said:
+        # Some servers crash on a schema, in place of rejecting it.
+        is_crash = error.status_code == 500 and re.search("response.?format|json.?schema|grammar", said)
+        if not (is_crash or error.status_code in (400, 422, 501)) or "json_validate_failed" in said:
             return False
         patterns = {name: pattern for group in _PARAMETERS for name, pattern in group.items()}
         blamed = [name for name in sent if re.search(patterns[name], said)]
