@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from io import BufferedIOBase
 from pathlib import Path
@@ -223,12 +223,12 @@ def split_lines(text: str, name: str) -> list[str]:
     return lines
 
 
-def write_files(texts: dict[Path, str]) -> None:
-    """Write UTF-8, compressed for `.gz` and `.zst`. No file is replaced until all are whole."""
+def write_files(texts: Mapping[Path, str | bytes]) -> None:
+    """Write text as UTF-8, compressed for `.gz` and `.zst`. No file is replaced until all are whole."""
     with ExitStack() as drafts:
         for path, text in texts.items():
             file = drafts.enter_context(replacing(path))
-            file.write(compressed(text.encode(), path))
+            file.write(compressed(text.encode() if isinstance(text, str) else text, path))
             file.flush()
 
 

@@ -10,10 +10,12 @@ from typing import Any
 
 from chaintag.data_utils.assembling import QUESTION_MARK_TAG
 from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus, Sentence, SourceRecord
+from chaintag.data_utils.formats import docbin
 from chaintag.data_utils.formats.annotated_text import Offsets, locate
 from chaintag.data_utils.formats.annotations import joined_offsets
 from chaintag.data_utils.formats.columns import DOCSTART
 from chaintag.data_utils.formats.spreadsheets import as_text_cell
+from chaintag.data_utils.model_labels import MODEL_FIELD, labelling_model
 from chaintag.data_utils.schemes import convert, to_spans
 from chaintag.errors import ChaintagError
 from chaintag.wording import excerpt
@@ -78,6 +80,8 @@ def _jsonl(corpus: Corpus) -> Iterator[str]:
         fields, text, starts, _ = sentence.record or SourceRecord({})
         record: dict[str, Any] = {name: value for name, value in fields.items() if _ID_NAME.search(name)}
         record |= {"tokens": sentence.tokens, "tags": sentence.tags}
+        if model := labelling_model(sentence):
+            record[MODEL_FIELD] = model
         if corpus.has_context:
             record["document"] = document
         if text is not None and starts:
@@ -145,6 +149,13 @@ def _shared_fields(document: list[Sentence]) -> dict[str, Any]:
     return {name: value for name, value in first.items() if all(each.get(name) == value for each in others)}
 
 
+def _spacy(corpus: Corpus) -> bytes:
+    documents = (
+        docbin.Document(each, *document_text(each), _shared_fields(each)) for each in corpus.documents
+    )
+    return docbin.docbin_bytes(documents, corpus.has_entities)
+
+
 def _sheet_rows(corpus: Corpus) -> Iterator[list[str]]:
     skip = 0 if corpus.has_context else 1
     yield ["document_id", "sentence_id", "word", "tag"][skip:]
@@ -165,10 +176,11 @@ def _tsv(corpus: Corpus) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Format:
-    writers: tuple[Callable[[Corpus], Iterator[str]], ...]  # one for each file
+    writers: tuple[Callable[[Corpus], Iterator[str] | bytes], ...]  # one for each file
     not_in_tokens: str = ""
     not_in_tags: str = ""
     keeps_documents: bool = True
+    keeps_fields: bool = False
 
 
 OUTPUT_FORMATS = {
@@ -176,15 +188,18 @@ OUTPUT_FORMATS = {
     "conllu": Format((_conllu,), "\t\n\r\0", "\t\n\r\0"),
     "slash": Format((_slash,), " \t\n\r\0", "/ \t\n\r\0", keeps_documents=False),
     "parallel": Format((_words, _tags), " \t\n\r\0", " \t\n\r\0", keeps_documents=False),
-    "jsonl": Format((_jsonl,)),
-    "spans": Format((_spans,)),
+    "jsonl": Format((_jsonl,), keeps_fields=True),
+    "spans": Format((_spans,), keeps_fields=True),
+    "spacy": Format((_spacy,), keeps_fields=True),
     "csv": Format((_csv,), "\n\r\0", "\n\r\0"),
     "tsv": Format((_tsv,), "\t\n\r\0", "\t\n\r\0"),
 }
 
 
-def format_corpus(corpus: Corpus, output_format: str, scheme: str = "iob2", force: bool = False) -> list[str]:
-    """The text of each file of the format. Without `force`, a change to a token or a span is refused."""
+def format_corpus(
+    corpus: Corpus, output_format: str, scheme: str = "iob2", force: bool = False
+) -> list[str | bytes]:
+    """The content of each file of the format. Without `force`, a change to a token or a span is refused."""
     chosen = OUTPUT_FORMATS[output_format]
     if output_format == "spans":
         _require_spans(corpus)
@@ -211,7 +226,8 @@ def format_corpus(corpus: Corpus, output_format: str, scheme: str = "iob2", forc
             replace(sentence, tokens=tokens, tags=_writable(tags, chosen.not_in_tags, place, force))
         )
     written = Corpus(documents, scheme)
-    return ["".join(writer(written)) for writer in chosen.writers]
+    contents = (writer(written) for writer in chosen.writers)
+    return [content if isinstance(content, bytes) else "".join(content) for content in contents]
 
 
 def _require_spans(corpus: Corpus) -> None:

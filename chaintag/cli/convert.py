@@ -1,7 +1,7 @@
 """Write a corpus in another format or tag scheme.
 
-The name of OUT gives the format: .conllu, .jsonl, .csv, .tsv, .words.txt (with a .tags.txt beside it),
-or else tab-separated columns. A further .gz or .zst compresses it.
+The name of OUT gives the format: .conllu, .jsonl, .csv, .tsv, .spacy, .words.txt (with a .tags.txt
+beside it), or else tab-separated columns. A further .gz or .zst compresses it.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 from chaintag.cli.read_options import add_read_options, read_options
 from chaintag.data_utils.compression import uncompressed_name
 from chaintag.data_utils.file_names import parallel_files
+from chaintag.data_utils.model_labels import model_labelled
 from chaintag.data_utils.output_guard import check_outputs, check_stdout
 from chaintag.data_utils.schemes import PREFIXES
 from chaintag.data_utils.sources import STDIN, write_files
@@ -19,7 +20,7 @@ from chaintag.data_utils.writing import OUTPUT_FORMATS, format_corpus
 from chaintag.errors import ChaintagError
 
 logger = logging.getLogger(__name__)
-_SUFFIXES = {".conllu": "conllu", ".jsonl": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "tsv"}
+_SUFFIXES = {f".{name}": name for name in ("conllu", "jsonl", "csv", "tsv", "spacy")} | {".json": "jsonl"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,11 +55,13 @@ def run(args: argparse.Namespace) -> None:
     texts = format_corpus(corpus, output_format, args.scheme or "iob2", args.force)
     if corpus.has_context and not OUTPUT_FORMATS[output_format].keeps_documents:
         logger.info("The %s format has no document marks, so they are left out.", output_format)
+    if model_labelled(corpus) and not OUTPUT_FORMATS[output_format].keeps_fields:
+        logger.info("The %s format cannot say that the data is model-labelled. jsonl does.", output_format)
     if paths:
         write_files(dict(zip(paths, texts, strict=True)))
         logger.info("Wrote %s sentences to %s.", f"{len(corpus.sentences):,}", " and ".join(map(str, paths)))
     else:
-        sys.stdout.buffer.write(texts[0].encode())
+        sys.stdout.buffer.write(texts[0].encode() if isinstance(texts[0], str) else texts[0])
 
 
 def _destination(target: Path, chosen: str | None) -> tuple[str, list[Path]]:

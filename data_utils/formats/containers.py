@@ -10,6 +10,7 @@ from chaintag.data_utils.archives import ZIP_STARTS, opened_zip
 from chaintag.data_utils.compression import compression_of, decompressing
 from chaintag.data_utils.file_names import NOT_DATA, file_pair, fold_pairs, is_data
 from chaintag.data_utils.formats.data_file import DataFile
+from chaintag.data_utils.formats.docbin import docbin_as_json, is_docbin
 from chaintag.data_utils.formats.foreign import refuse_binary
 from chaintag.data_utils.formats.record_sheets import RECORD_SHEET
 from chaintag.data_utils.formats.spreadsheets import TOKEN_SHEET
@@ -49,7 +50,9 @@ class Unpacker:
         name, content = display_name(path), read(path)
         refuse_binary(name, content)
         allowance = outer or ByteBudget(name, len(content))
-        if content.startswith(PARQUET_START):
+        if is_docbin(name):
+            yield docbin_as_json(name, content, allowance, self.options.column)
+        elif content.startswith(PARQUET_START):
             yield _parquet_as_text(name, content, allowance, names_numbers=self.options.labels is None)
         elif content.startswith(ZIP_STARTS):
             with opened_zip(name, content, allowance) as archive:

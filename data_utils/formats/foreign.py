@@ -14,8 +14,6 @@ _UNPACK = "Unpack it first."
 _SAVE = "Save it as .xlsx or CSV."
 
 _BY_SUFFIX = {
-    ".spacy": "spaCy's DocBin. Write it as JSON Lines: json.dumps(doc.to_json()) for each doc in "
-    'spacy.tokens.DocBin().from_disk(PATH).get_docs(spacy.blank("xx").vocab).',
     ".docx": f"a Word document. {_NO_LABELS}",
     ".odt": f"an OpenDocument text. {_NO_LABELS}",
     ".pptx": f"a presentation. {_NO_LABELS}",

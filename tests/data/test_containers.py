@@ -111,7 +111,7 @@ def test_of_an_inception_project_one_version_of_each_document_counts(read):
         ("a.docx", zipped({"word/document.xml": ""}), "Word document"),
         ("a.xlsx", zipped({"xl/workbook.xml": ""}), "workbook is damaged"),
         ("a.parquet", b"PAR1\x15\0\0", "no whole Parquet"),
-        ("a.spacy", b"x\x9c\xed", "DocBin.*to_json"),
+        ("a.spacy", b"x\x9c\xed", "no DocBin"),
         ("a.yml", b"name: demo", "YAML without"),
     ],
     ids=range(9),

@@ -22,7 +22,7 @@ WORDS = [
     "New York",
     '"a"',
 ]
-NAMES = {"parallel": ["a.words.txt", "a.tags.txt"]}
+NAMES = {"parallel": ["a.words.txt", "a.tags.txt"], "spacy": ["a.spacy"]}
 
 
 def random_corpus(rng, output_format, plain):
@@ -45,7 +45,7 @@ def test_every_writer_round_trips(tmp_path, output_format):
         corpus = random_corpus(rng, output_format, plain=output_format != "spans" and rng.random() < 0.3)
         texts = format_corpus(corpus, output_format, rng.choice(["iob1", "iob2", "iobes", "bilou", "bmes"]))
         for path, text in zip(paths, texts, strict=True):
-            path.write_bytes(text.encode())
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
         found = read_corpus(paths[0])
         assert found.sentences == corpus.sentences, texts
         assert found.documents == corpus.documents or not OUTPUT_FORMATS[output_format].keeps_documents
@@ -76,7 +76,7 @@ def test_arbitrary_and_damaged_bytes(tmp_path):
     ]
     pieces += [b"#begin document", "²".encode(), b"# newdoc", b"sentence"]
     for _ in range(2500):
-        output_format = rng.choice(list(OUTPUT_FORMATS))
+        output_format = rng.choice([name for name in OUTPUT_FORMATS if name != "spacy"])
         content = bytearray(
             format_corpus(random_corpus(rng, output_format, False), output_format)[0].encode()
         )
