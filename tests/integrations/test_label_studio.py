@@ -54,7 +54,7 @@ def predict_request(config, *data, project="1.1799175000"):
             "last_comment_updated_at": None,
             "project": 1,
             "updated_by": None,
-            "file_upload": 1,
+            "file_upload": None,
             "comment_authors": [],
             "annotations": [],
             "predictions": [],

@@ -195,3 +195,39 @@ def test_output_reads_back_as_training_data(command, toy, posts, tmp_path, outpu
         for sentence in corpus.sentences
         for start, end, label in to_spans(sentence.tags)
     ] == [("".join(text.split()), label) for text, label in mentions(expected)]
+
+
+def test_doccanos_table_of_the_tasks_has_no_gap(command, toy, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    rows = [
+        {"text": "Ada left.", "id": 2**60 + 1, "note": None, "more": {"a": None}},
+        {"text": "Bob came.", "spät": float("nan")},
+        {"text": "Eve stayed.", "id": None, "note": "x"},
+    ]
+    printed = command("tag", saved(tmp_path / "a.jsonl", json_lines(rows)), "--output-format", "doccano")
+    imported = pandas.DataFrame(records(printed)).drop(columns="label").to_dict(orient="records")
+    assert json.loads(json.dumps(imported, allow_nan=False)) == [
+        {"text": "Ada left.", "id": 2**60 + 1, "note": "", "more": {"a": None}, "spät": ""},
+        {"text": "Bob came.", "id": "", "note": "", "more": "", "spät": ""},
+        {"text": "Eve stayed.", "id": "", "note": "x", "more": "", "spät": ""},
+    ]
+
+
+def test_fields_survive_label_studios_json_min_export(command, toy, tmp_path):
+    row = {"text": "Ada left Paris.", "id": "post-7", "created_at": "2020-02-02"}
+    printed = command(
+        "tag", saved(tmp_path / "a.jsonl", json_lines([row])), "--output-format", "label-studio"
+    )
+    (task,) = json.loads(printed.out)
+    label = [{"start": 0, "end": 3, "text": "Ada", "labels": ["PER"]}]
+    own = {
+        "id": 1,
+        "label": label,
+        "annotator": 1,
+        "annotation_id": 1,
+        "created_at": "2027",
+        "lead_time": 2.5,
+    }
+    (sentence,) = read_corpus(saved(tmp_path / "min.json", json.dumps([task["data"] | own]))).sentences
+    fields = sentence.record.fields
+    assert (fields["original_id"], fields["original_created_at"]) == ("post-7", "2020-02-02")
