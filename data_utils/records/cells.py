@@ -59,7 +59,8 @@ def _sheet_cells(origin: Origin, sheet: Sheet) -> list[Cell]:
 
 def rewritten(origin: Origin, texts: Sequence[str]) -> str:
     """`origin.written`, with these texts in place of those of its `cells`."""
-    written, parts, position = origin.written, [], 0
+    written, position = origin.written, 0
+    parts: list[str] = []
     for cell, text in zip(cells(origin), texts, strict=True):
         if text != cell.text:
             start, end = cell.span

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from chaintag.data_utils.records.chunks import LINE, whole_lines
@@ -84,7 +84,7 @@ def _has_columns(reading: _Reading, text_field: str | None) -> bool:
     top = next(filter(any, reading.rows), [])
     if len(top) == 1 and plain_name(top[0]) in (*TEXT_FIELDS, plain_name(text_field or "text")):
         return reading.score > 3  # a title such as "Review", or the header of one column?
-    return reading.header is not None or reading.share >= 0.6
+    return reading.header is not None or reading.share >= 0.75
 
 
 def _read(lines: list[str], delimiter: str, text_field: str | None) -> _Reading:
@@ -97,6 +97,8 @@ def _read(lines: list[str], delimiter: str, text_field: str | None) -> _Reading:
     header, score = find_header(rows, text_field)
     below = [row for row in rows[0 if header is None else header + 1 :] if any(row)]
     width = _usual_width(below, 1) if header is None else len(rows[header])
+    if header is None:  # a title may stand above the rows all the same
+        below = list(dropwhile(lambda row: len(row) < min(2, width), below))
     share = sum(len(row) == width for row in below) / len(below) if below else 1
     return _Reading(delimiter, rows, starts, header, score, width, share)
 
@@ -110,17 +112,18 @@ def _usual_width(rows: list[list[str]], otherwise: int) -> int:
 def find_header(rows: list[list[str]], text_field: str | None = None) -> tuple[int | None, int]:
     """The row that reads most like names for the rows below it, and its score. None if all read like data."""
     rows = [[cell.strip() for cell in row] for row in rows]
-    best, best_score, above = None, 0, []
+    best, best_score = None, 0
+    above: list[int] = []  # how many cells each row has filled
     for index, row in enumerate(rows[:_TITLE_ROWS]):
         if not (filled := sum(map(bool, row))):
             continue
         as_wide = sum(count >= filled for count in above)
         if filled == 1 and as_wide > 1 + (not any(rows[index - 1])):
             continue  # far down a single column
-        if not as_wide or any(is_usual_name(cell) or cell == text_field for cell in row):
+        if as_wide < 2 or any(is_usual_name(cell) or cell == text_field for cell in row):
             below = [each for each in rows[index + 1 : index + _SAMPLE_ROWS] if any(each) and each != row]
             # A title has fewer cells than a header. Anything else above one may be data.
-            score = _row_score(row, below, text_field) - bool(above) - 2 * min(as_wide, 3) * (filled > 1)
+            score = _row_score(row, below, text_field) - bool(above) - min(as_wide**2, 6) * (filled > 1)
             if score > best_score:
                 best, best_score = index, score
         above.append(filled)
@@ -157,8 +160,10 @@ def _cell_score(cell: str, column: list[str]) -> int:
             return -4
         if is_number:
             return -1
-    if cell in column:
+    if cell in column or (is_usual_name(cell) and mostly(sum(map(is_usual_name, column)))):
         return -2
+    if _is_full_name(cell) and not is_usual_name(cell) and mostly(sum(map(_is_full_name, column))):
+        return -3
     holds_values = holds_tags or mostly(sum(is_code(each) or is_structure(each) for each in column))
     score = 2 * is_usual_name(cell)
     if cell.endswith(("?", ":")):  # a question of a survey
@@ -166,11 +171,15 @@ def _cell_score(cell: str, column: list[str]) -> int:
     if is_code(cell) and (len(cell) > 15 or "@" in cell) and holds_values:
         return score - 2
     if (words := word_count(cell)) > 4 or (words > 1 and cell.endswith((".", "!", "。"))):
-        return score + (1 if holds_values else -2)
+        return score + (1 if holds_values and not any(map(str.isdigit, cell)) else -2)
     if holds_values:
         return score + 2
     is_shorter = mostly(sum(len(each) > 2 * len(cell) and word_count(each) > words + 1 for each in column))
     return score + is_shorter + (cell.islower() and words < 2 and mostly(sum(map(_is_capitalised, column))))
+
+
+def _is_full_name(cell: str) -> bool:
+    return 0 < cell.count(" ") < 3 and cell.istitle()
 
 
 def _is_capitalised(cell: str) -> bool:

@@ -12,13 +12,14 @@ from chaintag.data_utils.records.header import find_header
 from chaintag.data_utils.records.json_text import GAP, Value, json_members, json_values
 from chaintag.data_utils.records.names import TEXT_FIELDS, distinct, plain_name
 from chaintag.data_utils.records.origin import FieldPath, Fields, Origin, Records, too_long
-from chaintag.data_utils.records.passing import exact_value
+from chaintag.data_utils.records.passing import exact_value, to_json
 from chaintag.errors import FileError
 from chaintag.wording import excerpt
 
 Values = Iterator[Value | None]
 # Under these keys, web APIs give a page of records.
 _PAGE_KEYS = frozenset(("data", "results", "items", "records", "rows", "hits", "value", "values", "docs"))
+_STATUS_KEYS = frozenset(("status", "success", "ok", "code", "statuscode", "error", "errors"))
 _NESTED = re.compile(r"[\s\ufeff]*\[\s*\[")
 _SAMPLE = 25
 
@@ -41,7 +42,9 @@ def json_records(chunks: Iterable[Chunk], name: str, text_field: str | None, ver
             return
         else:
             paths = _wrapped_lists(top, is_alone)
-    if paths:
+    if paths and isinstance(top, dict) and not (verbatim or is_alone or paths[0][-1].lower() in _PAGE_KEYS):
+        values = (each for value in values for each in _with_parent(value, paths))
+    elif paths:
         values = (each for value in values for each in _unwrapped(value, paths, verbatim))
     columns = top.get("columns") if paths and isinstance(top, dict) else None  # pandas' orient="split"
     yield from _records(values, name, columns, text_field, verbatim)
@@ -76,10 +79,8 @@ def _names_text(fields: Any) -> bool:
 
 def _has_text(fields: Fields, text_field: str | None) -> bool:
     """Whether this is surely a record itself."""
-    if any(
-        type(value_at(fields, path)) is str
-        for path in ((text_field or "text",), (text_field or "").split("."))
-    ):
+    name = text_field or "text"
+    if type(fields.get(name)) is str or type(value_at(fields, tuple(name.split(".")))) is str:
         return True
     return not _as_table(fields) and not _wrapped_lists(fields, is_alone=True)
 
@@ -93,10 +94,13 @@ def _wrapped_lists(wrapper: Fields, is_alone: bool) -> list[FieldPath]:
     }
     lists = {path: items for path, items in lists.items() if any(_words(each) > 1 for each in items)}
     pages = [path for path in lists if path[-1].lower() in _PAGE_KEYS]
+    if is_alone and "message" in wrapper and not _STATUS_KEYS.isdisjoint(map(plain_name, wrapper)):
+        return pages or [path for path, items in lists.items() if isinstance(items[0], dict)]
     if _names_text(wrapper):
         return [path for path in pages if is_alone and any(map(_names_text, lists[path]))]
     own = 0 if pages and is_alone else _words(wrapper)
-    return [path for path in pages or (lists if is_alone else ()) if max(map(_words, lists[path])) > own]
+    others = [path for path in lists if is_alone or (own < 2 and any(map(_names_text, lists[path])))]
+    return [path for path in pages or others if max(map(_words, lists[path])) > own]
 
 
 def _as_table(value: Fields) -> list[Fields]:
@@ -132,6 +136,16 @@ def _unwrapped(value: Value | None, paths: list[FieldPath], gaps: bool) -> Value
                 yield from _unwrapped(member, inner, gaps)
             elif gaps:
                 yield member[0], GAP, member[2]
+
+
+def _with_parent(parent: Value | None, paths: list[FieldPath]) -> Values:
+    """Each message of a conversation, with the other fields of the conversation."""
+    fields = exact_value(parent[2]) if parent and isinstance(parent[1], dict) else {}
+    others = {f"parent_{key}": each for key, each in fields.items() if all(key != path[0] for path in paths)}
+    for each in _unwrapped(parent, paths, gaps=False):
+        if each and each is not parent and isinstance(each[1], dict):
+            each = each[0], others | each[1], to_json(others | exact_value(each[2]))
+        yield each
 
 
 def _records(values: Values, name: str, columns: Any, text_field: str | None, verbatim: bool) -> Records:

@@ -12,7 +12,7 @@ TEXT_FIELDS = (
 _COLUMN_WORD = re.compile(
     f"({'|'.join(TEXT_FIELDS)}|id|idx|index|key|name|date|time|timestamp|title|subject|description|summary"
     "|note|type|category|class|status|author|user|url|email|phone|address|lang|language|source|rating|score"
-    "|question|answer|word|token|form|char|character|tag|label|span|entity|entities|annotation|[ux]?pos|ner)s?"
+    "|question|answer|reply|response|feedback|word|token|form|char|character|tag|label|span|entity|entities|annotation|[ux]?pos|ner)s?"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 

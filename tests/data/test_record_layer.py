@@ -6,6 +6,7 @@ import io
 import json
 import logging
 import random
+from contextlib import suppress
 
 import openpyxl
 import pandas as pd
@@ -51,6 +52,9 @@ SHAPES = {
     "a tab in each text.csv": f"id,text\n1,{A}\t\n2,{B}\t\n",
     "a Markdown block.csv": f"```csv\nid,text\n1,{A}\n2,{B}\n```\n",
     "a Markdown block.json": f"```json\n{json.dumps(ROWS, indent=1)}\n```\n",
+    "a title in two cells.csv": f"Report made on 2024-01-02 by Mia Holm,Page 1\nNr,Inhalt\nT-1,{A}\nT-2,{B}\n",
+    "a status and tickets.json": json.dumps({"success": True, "message": "Fetched all", "tickets": ROWS}),
+    "chats.jsonl": jsonl(*({"id": 7, "messages": [{"role": "user", "content": text}]} for text in TEXTS)),
     "bars.csv": f"id|text|tags\n1|{A}|a,b,c\n2|{B}|d,e,f\n",
     "a status around them.json": json.dumps({"status": 200, "message": "OK", "data": ROWS}, indent=1),
     "a long status.json": json.dumps({"message": "The request was a success.", "results": ROWS}),
@@ -104,6 +108,27 @@ def test_every_name_can_be_replaced_and_all_else_stays(opened, name):
         assert "".join(written) == content.replace("Holm", "[PER]")
 
 
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_damaged_file_is_read_whole_or_refused_with_a_message(opened, monkeypatch, name):
+    draw = random.Random(name)
+    pieces = [*'[]{}",:;\t\n\r |-0\\', "null", "[]", "{}", '""', ""]
+    for _ in range(8):
+        monkeypatch.setattr(chunks, "CHUNK_BYTES", draw.choice([11, 32_768]))
+        content = SHAPES[name]
+        for _ in range(draw.randint(1, 3)):
+            at = draw.randrange(len(content))
+            content = content[:at] + draw.choice(pieces) + content[at + draw.choice([0, 1, 4, 30]) :]
+        with suppress(ChaintagError):
+            for origin, _ in with_texts(opened(name, content), None):
+                json.loads(to_json(exact_fields(origin)))
+        with suppress(ChaintagError):
+            found = list(opened(name, content, verbatim=True))
+            assert "".join(origin.written for origin in found) == content
+            assert sum(cell.text.count("Berg") for each in found for cell in cells(each)) == content.count(
+                "Berg"
+            )
+
+
 def test_the_choice_is_noted_and_can_be_overruled(opened, caplog):
     caplog.set_level(logging.INFO, "chaintag")
     content = SHAPES["no header.csv"]
@@ -119,6 +144,27 @@ def test_the_choice_is_noted_and_can_be_overruled(opened, caplog):
 def test_two_possible_texts_are_a_question(opened, fields):
     with pytest.raises(ChaintagError, match="could be in '{}' or '{}'".format(*fields)):
         texts(opened("a.jsonl", jsonl(fields)))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Mia Holm", "Great review"), ("Ola Berg", A + B)],
+        [("comment", "Thanks Mia"), ("post", A), ("reply", B)],
+    ],
+)
+def test_a_short_first_text_is_no_header(opened, rows):
+    assert texts(opened("a.csv", as_csv(*rows))) == [text for _, text in rows]
+
+
+def test_lines_of_prose_are_one_column(opened):
+    lines = ["Hello, I am Mia Holm.", "I live in Lima, Peru.", B]
+    assert texts(opened("a.csv", "\n".join(lines))) == lines
+
+
+def test_a_message_keeps_the_fields_of_its_conversation(opened):
+    first, _ = opened("a.jsonl", SHAPES["chats.jsonl"])
+    assert exact_fields(first) == {"parent_id": 7, "role": "user", "content": A}
 
 
 def test_a_lone_record_is_no_wrapper_of_its_lists(opened):
