@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from chaintag.data_utils.formats.record_sheets import RECORD_SHEET
 from chaintag.data_utils.formats.spreadsheets import TOKEN_SHEET
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.excel import as_csv, excel_sheets
-from chaintag.data_utils.records.parquet import PARQUET_START, parquet_rows
+from chaintag.data_utils.records.parquet import PARQUET_START, parquet_batches, parquet_rows
 from chaintag.data_utils.records.passing import to_json
 from chaintag.data_utils.sources import ByteBudget, TextDecoder, display_name, read_bytes
 from chaintag.errors import FileError
@@ -113,14 +113,14 @@ def _as_csv(name: str, rows: Iterable[Sequence[Any]], allowance: ByteBudget) -> 
 
 
 def _parquet_as_text(name: str, content: bytes, allowance: ByteBudget, names_numbers: bool) -> DataFile:
-    rows = parquet_rows(io.BytesIO(content), name, allowance, names_numbers)
-    first = list(islice(rows, 100))
-    if first and not any(isinstance(value, list | dict) for row in first for value in row.values()):
-        return _as_csv(
-            name, chain([list(first[0])], (list(row.values()) for row in chain(first, rows))), allowance
-        )
+    batches = parquet_batches(io.BytesIO(content), name, allowance, names_numbers)
+    first = next(batches, {})
+    batches = chain([first], batches)
+    if not any({list, dict} & set(map(type, column)) for column in first.values()):
+        rows = chain.from_iterable(zip(*batch.values(), strict=True) for batch in batches)
+        return _as_csv(name, chain([list(first)], rows), allowance)
     lines = []
-    for row in chain(first, rows):
+    for row in parquet_rows(batches):
         lines.append(to_json(row))
         allowance.take(len(lines[-1]))
     return DataFile(name, "\n".join(lines))

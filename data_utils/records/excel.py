@@ -125,8 +125,9 @@ def as_csv(rows: Iterable[Sequence[Any]], allowance: ByteBudget) -> Iterator[str
     rows, width = iter(rows), 0
     while batch := list(islice(rows, _BATCH_ROWS)):
         width, text = max(width, *map(len, batch)), io.StringIO()
+        is_even = min(map(len, batch)) == width
         csv.writer(text).writerows(
-            row if len(row) == width else [*row, *[None] * (width - len(row))] for row in batch
+            batch if is_even else ([*row, *[None] * (width - len(row))] for row in batch)
         )
         allowance.take(text.tell())
         yield text.getvalue()

@@ -42,8 +42,8 @@ def json_records(chunks: Iterable[Chunk], name: str, text_field: str | None, ver
             return
         else:
             paths = _wrapped_lists(top, is_alone)
-    if paths and isinstance(top, dict) and not (verbatim or is_alone or paths[0][-1].lower() in _PAGE_KEYS):
-        values = (each for value in values for each in _with_parent(value, paths))
+    if paths and isinstance(top, dict) and not (is_alone or paths[0][-1].lower() in _PAGE_KEYS):
+        values = values if verbatim else (each for value in values for each in _with_parent(value, paths))
     elif paths:
         values = (each for value in values for each in _unwrapped(value, paths, verbatim))
     columns = top.get("columns") if paths and isinstance(top, dict) else None  # pandas' orient="split"
@@ -94,9 +94,8 @@ def _wrapped_lists(wrapper: Fields, is_alone: bool) -> list[FieldPath]:
     }
     lists = {path: items for path, items in lists.items() if any(_words(each) > 1 for each in items)}
     pages = [path for path in lists if path[-1].lower() in _PAGE_KEYS]
-    if is_alone and "message" in wrapper and not _STATUS_KEYS.isdisjoint(map(plain_name, wrapper)):
-        return pages or [path for path, items in lists.items() if isinstance(items[0], dict)]
-    if _names_text(wrapper):
+    is_reply = is_alone and "message" in wrapper and not _STATUS_KEYS.isdisjoint(map(plain_name, wrapper))
+    if _names_text(wrapper) and not is_reply:
         return [path for path in pages if is_alone and any(map(_names_text, lists[path]))]
     own = 0 if pages and is_alone else _words(wrapper)
     others = [path for path in lists if is_alone or (own < 2 and any(map(_names_text, lists[path])))]
@@ -163,13 +162,13 @@ def _records(values: Values, name: str, columns: Any, text_field: str | None, ve
             yield None
             continue
         line, value, written = each
-        if value is GAP or value is None or value == header:
+        if type(value) is dict and len(written) <= MAX_LINE_CHARACTERS:
+            yield Origin(name, line, value, written)
+        elif value is GAP or value is None or value == header:
             if verbatim:
                 yield Origin(name, line, None, written)
-        elif len(written) > MAX_LINE_CHARACTERS and not verbatim:
+        elif len(written) > MAX_LINE_CHARACTERS:
             raise too_long(name, line)
-        elif type(value) is dict:
-            yield Origin(name, line, value, written)
         elif type(value) is str:
             yield Origin(name, line, {"text": value}, written)
         elif type(value) is list:

@@ -1,8 +1,8 @@
 """Streams the rows of a Parquet file."""
 
 import json
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,10 +18,18 @@ NO_LABEL = (-1, -100)  # in `datasets`, and for PyTorch's loss
 _BATCH_ROWS = 1024
 
 
-def parquet_rows(
+def parquet_rows(batches: Iterable[Fields]) -> Iterator[Fields]:
+    tables = (map(zip, repeat(list(batch)), zip(*batch.values(), strict=True)) for batch in batches)
+    return map(dict, chain.from_iterable(tables))
+
+
+def parquet_batches(
     source: Path | BinaryIO, file: str, allowance: ByteBudget | None = None, names_labels: bool = False
 ) -> Iterator[Fields]:
-    """With `names_labels`, an integer label becomes the name that Hugging Face stores for it."""
+    """Some rows at a time, as a list for each column.
+
+    With `names_labels`, an integer label becomes the name that Hugging Face stores for it.
+    """
     with importing_for(f"Reading the Parquet file {file}"):
         import pyarrow
         from pyarrow.parquet import ParquetFile
@@ -33,12 +41,8 @@ def parquet_rows(
                 allowance.take(sum(max(each.num_values, each.total_uncompressed_size) for each in chunks))
             labels = _label_names(table.schema_arrow.metadata or {}) if names_labels else {}
             for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
-                names = distinct(batch.schema.names)
-                columns = [
-                    _named(_values(column), labels.get(name))
-                    for name, column in zip(names, batch.columns, strict=True)
-                ]
-                yield from map(dict, map(zip, repeat(names), zip(*columns, strict=True)))
+                columns = zip(distinct(batch.schema.names), batch.columns, strict=True)
+                yield {name: _named(_values(column), labels.get(name)) for name, column in columns}
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise FileError(file, None, f"this is no whole Parquet file ({error}). Copy it again.") from None
 

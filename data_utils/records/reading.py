@@ -13,7 +13,7 @@ from chaintag.data_utils.records.excel import as_csv, excel_sheets
 from chaintag.data_utils.records.json_records import json_records
 from chaintag.data_utils.records.names import usual_text_field
 from chaintag.data_utils.records.origin import Origin, Records
-from chaintag.data_utils.records.parquet import parquet_rows
+from chaintag.data_utils.records.parquet import parquet_batches, parquet_rows
 from chaintag.data_utils.records.passing import to_json
 from chaintag.data_utils.records.text_field import with_texts
 from chaintag.data_utils.sources import STDIN, ByteBudget, display_name, read_bytes
@@ -75,7 +75,7 @@ def _starts_with_header(text: str) -> bool:
 def _parquet_records(path: Path, verbatim: bool) -> Records:
     if str(path) == STDIN:
         raise FileError("stdin", None, "Parquet is read from its end, which a pipe lacks. Name the file.")
-    for row, fields in enumerate(parquet_rows(path, name := str(path)), 1):
+    for row, fields in enumerate(parquet_rows(parquet_batches(path, name := str(path))), 1):
         yield Origin(name, row, fields, to_json(fields) if verbatim else "")
         if verbatim:
             yield Origin(name, row, None, "\n")

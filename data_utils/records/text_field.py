@@ -94,10 +94,13 @@ def with_texts(records: Records, text_field: str | None, said: set[str] | None =
     if not (first := next(filter(None, records), None)):
         return
     records, said = chain([first], records), set() if said is None else said
-    if not (first.sheet and first.sheet.is_table):
-        yield from _with_texts(records, text_field, said)
-        return
-    yield from _from_workbook(records, text_field, said)
+    is_workbook = first.sheet and first.sheet.is_table
+    try:
+        yield from (_from_workbook if is_workbook else _with_texts)(records, text_field, said)
+    except NoRecords as fault:
+        if is_workbook or not first.written:  # Excel and Parquet cannot be read as prose instead
+            raise FileError(fault.file, fault.line, fault.message) from None
+        raise
 
 
 def _from_workbook(records: Records, text_field: str | None, said: set[str]) -> Texts:
@@ -130,6 +133,12 @@ def _choose(records: Records, text_field: str | None) -> tuple[FieldPath, list[O
         if origin:
             sample.append(dict.fromkeys(origin.sheet.names if origin.sheet else ()) | (origin.fields or {}))
             size += len(origin.written)
+            if (
+                len(sample) == 1
+                and type(text := sample[0].get(text_field or "text")) is str
+                and word_count(text) > 1
+            ):
+                break  # the usual case needs no more
         is_full = len(sample) == _SAMPLE_RECORDS or size > _SAMPLE_CHARACTERS
         if is_full or (origin is None and text_paths(sample, text_field)):
             break

@@ -52,7 +52,7 @@ SHAPES = {
     "a tab in each text.csv": f"id,text\n1,{A}\t\n2,{B}\t\n",
     "a Markdown block.csv": f"```csv\nid,text\n1,{A}\n2,{B}\n```\n",
     "a Markdown block.json": f"```json\n{json.dumps(ROWS, indent=1)}\n```\n",
-    "a title in two cells.csv": f"Report made on 2024-01-02 by Mia Holm,Page 1\nNr,Inhalt\nT-1,{A}\nT-2,{B}\n",
+    "a title in two cells.csv": f"Made on 2024-01-02 by Mia Holm,Page 1\nNr,Inhalt\nT-1,{A}\nT-2,{B}\n",
     "a status and tickets.json": json.dumps({"success": True, "message": "Fetched all", "tickets": ROWS}),
     "chats.jsonl": jsonl(*({"id": 7, "messages": [{"role": "user", "content": text}]} for text in TEXTS)),
     "bars.csv": f"id|text|tags\n1|{A}|a,b,c\n2|{B}|d,e,f\n",

@@ -174,6 +174,12 @@ def test_records_as_prose_on_request(command, toy, tmp_path):
     assert command("tag", path, "--input-format", "text").out.split()[:3] == ["{", '"', "note"]
 
 
+def test_parquet_is_never_offered_as_prose(command, toy, tmp_path):
+    pd.DataFrame({"a": [1], "b": [2]}).to_parquet(tmp_path / "a.parquet")
+    message = command("tag", tmp_path / "a.parquet", status=2).err
+    assert "--text-field" in message and "--input-format" not in message
+
+
 def test_several_files_are_documents_and_name_themselves(command, toy, tmp_path):
     texts = {tmp_path / "mail/a.txt": TEXTS[0], tmp_path / "mail/b.md": TEXTS[2], tmp_path / "c.txt": "Bo."}
     for path, text in [*texts.items(), (tmp_path / "mail/.hidden", "No."), (tmp_path / "mail/empty", "")]:
