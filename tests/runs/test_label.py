@@ -171,3 +171,10 @@ def test_every_score_on_the_file_says_who_labelled_it(cli, labelled):
         "label --teacher teacher --test out.jsonl",
     ):
         assert "model-labelled by 'teacher'" in cli(command).out, command
+
+
+def test_convert_keeps_the_source_or_says_that_it_cannot(cli, labelled):
+    for name in ("jsonl", "spans"):
+        cli(f"convert out.jsonl {name}.jsonl --output-format {name}")
+        assert "model-labelled by 'teacher'" in read_corpus(f"{name}.jsonl").notes
+    assert "cannot say that the data is model-labelled" in cli("convert out.jsonl out.conll").err
