@@ -33,7 +33,7 @@ class Run:
     name: str
     settings: dict[str, Any] = field(default_factory=dict)
     corpus: str = "conll2003"
-    vectors: tuple[str, ...] = (GLOVE,)
+    vectors: tuple[str, ...] = (GLOVE,)  # files in --vectors, or models on the hub
     seeds: tuple[int, ...] = (1,)
     sentences: int | None = None  # train on the first so many, and choose on as many of dev at most
     unlabelled: float = 0.0  # the share of training tags that become `?`
@@ -59,7 +59,8 @@ class Run:
         if self.init_from:
             options["init_from"] = args.results / f"{self.init_from}-1"
         else:
-            options["vectors"] = [existing(args.vectors / name) for name in self.vectors] or "none"
+            sets = [name if "/" in name else existing(args.vectors / name) for name in self.vectors]
+            options["vectors"] = sets or "none"
         if self.teacher:
             options["teacher"] = existing(args.results / f"{self.teacher}-{seed}")
         if self.text:
