@@ -30,12 +30,15 @@ def as_users_write(tagger: Tagger, path: Path) -> dict[str, float]:
 
 
 BLOG, FAST = {"preset": "blog"}, {"preset": "fast"}
+ROBERTA, XLMR = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 RUNS = [
     Run("default", seeds=SEEDS, more_scores=as_users_write),
     Run("fast", FAST, seeds=SEEDS, more_scores=as_users_write),
     Run("blog", BLOG, seeds=SEEDS),
     Run("two-sets", vectors=(GLOVE, SPACY)),
-    Run("subwords", vectors=(GLOVE, "FacebookAI/roberta-base")),
+    Run("subwords", vectors=(GLOVE, ROBERTA)),
+    Run("500-spanish", corpus="conll2002-es", vectors=(), sentences=500),
+    Run("500-spanish-subwords", corpus="conll2002-es", vectors=(XLMR,), sentences=500),
     Run("ud-ewt", corpus="ud-ewt"),
     Run("conll2000", corpus="conll2000"),
     Run("spanish", corpus="conll2002-es", vectors=(), more_scores=as_users_write),

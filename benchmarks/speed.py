@@ -1,6 +1,7 @@
 """The neural tagger's speed beside its peers', in one run on equal cores (Linux only).
 
-Every figure comes from a fresh process. --default and --fast are model folders of those presets.
+Every figure comes from a fresh process. --default and --fast are model folders of those presets, and
+--subwords is one of `default` with a subword table beside GloVe.
 """
 
 import argparse
@@ -20,7 +21,8 @@ from benchmarks.peers import SPACY_SMALL
 from benchmarks.runs import GLOVE, SPACY
 from chaintag.data_utils.reading import read_corpus
 
-TIMES_SPACY = {"default": 8, "fast": 20}
+TIMES_SPACY = {"default": 8, "fast": 20, "subwords": 8}
+PRESETS = ("default", "fast")
 RAW_TEXT_SHARE = 0.7  # of the bulk rate, through the command
 PARTS = ("tagging", "interfaces", "savedmodel", "training", "scale")
 PEERS = Path(__file__).with_name("peers.py")
@@ -111,7 +113,7 @@ def time_tagging(
                 f"{name}: {figure}",
                 own[key],
                 unit,
-                at_most=share * spacy[key] if name in TIMES_SPACY else None,
+                at_most=share * spacy[key] if name in PRESETS else None,
             )
         table.add(f"{name}: in bulk", own["rate"], "tokens/s")
         if name in models:
@@ -122,7 +124,9 @@ def time_tagging(
                 at_least=TIMES_SPACY.get(name),
             )
             size = sum(each.stat().st_size for each in models[name].rglob("*") if each.is_file())
-            table.add(f"{name}: the folder", size / 1e6, "MB", at_most=80 if name in TIMES_SPACY else None)
+            table.add(f"{name}: the folder", size / 1e6, "MB", at_most=80 if name in PRESETS else None)
+            size = sum(each.stat().st_size for each in models[name].glob("model.*"))
+            table.add(f"{name}: the export", size / 1e6, "MB", at_most=80 if name in TIMES_SPACY else None)
     if args.light:
         size = sum(each.lstat().st_size for each in existing(args.light).rglob("*") if each.is_file())
         table.add("installed, without TensorFlow", size / 1e6, "MB", at_most=300)

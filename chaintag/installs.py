@@ -6,7 +6,10 @@ from contextlib import contextmanager
 
 from chaintag.errors import ChaintagError
 
-_TRAINING = ("tensorflow", "keras", "onnx", "onnx_ir", "huggingface_hub", "seqeval")
+_TRAINING = (
+    *("tensorflow", "keras", "onnx", "onnx_ir", "seqeval"),
+    *("huggingface_hub", "ml_dtypes", "safetensors", "tokenizers"),  # for word vectors
+)
 # The modules that each extra adds.
 _LIGHT_EXTRAS = {
     "decoders": ("numba", "scipy"),

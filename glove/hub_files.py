@@ -32,11 +32,12 @@ class ModelFiles:
         elif not (self.folder / "config.json").is_file():
             raise ChaintagError(f"{flag} {name} has no config.json. Give the folder of a Hugging Face model.")
 
-    def find(self, file: str) -> Path | None:
-        """None if the model has no such file."""
-        if (path := self.folder / file).is_file():
-            return path
-        return self._download(file) if self._is_on_hub else None
+    def find(self, *files: str) -> Path | None:
+        """The first of these that the model has. One on this machine is preferred, to spare the network."""
+        for file in files:
+            if (path := self.folder / file).is_file():
+                return path
+        return next(filter(None, map(self._download, files)), None) if self._is_on_hub else None
 
     def _download(self, file: str) -> Path | None:
         with importing_for("A model from the Hugging Face hub"):

@@ -62,7 +62,11 @@ def find_source(path: Path) -> Source | None:
     if path.is_file():
         return Source(path)
     if path.exists():
-        raise FileError(path, None, "this is a folder or a pipe. Give the path of one vector file.")
+        raise FileError(
+            path,
+            None,
+            "this is a folder or a pipe. Give the path of one vector file, or a transformer's folder.",
+        )
     return None
 
 

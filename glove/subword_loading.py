@@ -6,7 +6,7 @@ The table is made from the model alone, never from training data, so it can reve
 import json
 import logging
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -74,16 +74,16 @@ def _read_entry(entry: Path, name: str, signature: str) -> SubwordVectors | None
 
 def _weights_file(model: ModelFiles) -> Path:
     """Of a model in shards, only the one with the embeddings is fetched."""
-    if whole := model.find("model.safetensors"):
-        return whole
-    if index := model.find("model.safetensors.index.json"):
-        shards = json.loads(index.read_bytes())["weight_map"]
-        if shard := model.find(Path(shards[_embeddings_name(shards)]).name):
-            return shard
-    raise ValueError("it has no model.safetensors")
+    found = model.find("model.safetensors", "model.safetensors.index.json")
+    if found and found.suffix == ".json":
+        shards = json.loads(found.read_bytes())["weight_map"]
+        found = model.find(Path(shards[_embeddings_name(shards)]).name)
+    if found is None:
+        raise ValueError("it has no model.safetensors")
+    return found
 
 
-def _embeddings_name(names: Any) -> str:
+def _embeddings_name(names: Iterable[str]) -> str:
     for name in sorted(names, key=len):
         if name.endswith(_EMBEDDINGS):
             return name

@@ -18,6 +18,7 @@ from chaintag.installs import importing_for
 # Accents, Hangul vowels and finals, and the voicing marks of kana.
 _ATTACHED_POINTS = {*range(0x300, 0x370), *range(0x1160, 0x1200), 0x3099, 0x309A}
 _CHARACTERS = range(0x20000)  # later ones are rare ideographs
+_SECOND_FILES = {"vocab.txt": "tokenizer_config.json", "vocab.json": "merges.txt"}
 # Byte-level BPE writes a printable byte as itself, and the others as U+0100, U+0101 and so on.
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _UNPRINTABLE = dict(enumerate((byte for byte in range(256) if byte not in _PRINTABLE), 0x100))
@@ -25,13 +26,10 @@ _UNPRINTABLE = dict(enumerate((byte for byte in range(256) if byte not in _PRINT
 
 def tokenizer_files(model: ModelFiles) -> list[Path]:
     """`tokenizer.json`, or the files that earlier BERT and RoBERTa models have in its place."""
-    if whole := model.find("tokenizer.json"):
-        return [whole]
-    if vocabulary := model.find("vocab.txt"):
-        return [vocabulary, *filter(None, [model.find("tokenizer_config.json")])]
-    if (vocabulary := model.find("vocab.json")) and (merges := model.find("merges.txt")):
-        return [vocabulary, merges]
-    raise ValueError("it has no tokenizer.json, vocab.txt or vocab.json")
+    if (first := model.find("tokenizer.json", *_SECOND_FILES)) is None:
+        raise ValueError("it has no tokenizer.json, vocab.txt or vocab.json")
+    second = model.find(_SECOND_FILES[first.name]) if first.name in _SECOND_FILES else None
+    return [first, second] if second else [first]
 
 
 class SubwordTokenizer:
@@ -137,16 +135,18 @@ class SubwordTokenizer:
 
 def _read_spec(first: Path, second: Path | None = None) -> dict[str, Any]:
     """In the layout of `tokenizer.json`."""
-    text, more = first.read_text("utf-8"), second.read_text("utf-8") if second else "{}"
+    text, more = first.read_text("utf-8"), second.read_text("utf-8") if second else ""
     if first.name == "tokenizer.json":
         return dict(json.loads(text))
     if first.name == "vocab.json":
+        if second is None:
+            raise ValueError("it has vocab.json without merges.txt")
         merges = [line for line in more.split("\n") if line and not line.startswith("#version")]
         return {
             "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True},
             "model": {"type": "BPE", "vocab": json.loads(text), "merges": merges},
         }
-    config = json.loads(more)
+    config = json.loads(more or "{}")
     return {
         "normalizer": {
             "type": "BertNormalizer",

@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from chaintag.model.core.families import abilities
+from chaintag.model.distillation.teachers import ModelTeacher
 from chaintag.model.saving.storage import stored_record
 from chaintag.model.training.config import NamedEncoder, TrainingConfig
 from chaintag.model.transformer.loading import ENCODER_FOLDER
@@ -17,6 +18,9 @@ _ON_HUB = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 def encoder_of(teacher: Any) -> NamedEncoder | None:
     """Of the value of `--teacher`: a model with a transformer, or a Hugging Face classifier."""
+    if isinstance(teacher, ModelTeacher) and teacher.loaded:  # a `Tagger`
+        name = teacher.loaded.info.settings.get("transformer")
+        return NamedEncoder(str(cast(Any, teacher.loaded).encoder.name), Path(name).name) if name else None
     if not isinstance(teacher, str):
         return None
     folder = Path(teacher).expanduser()

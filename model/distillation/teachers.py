@@ -49,7 +49,7 @@ class ModelTeacher:
     """A chaintag model. The first `tag` loads a folder's weights, which a resumed run may not need."""
 
     def __init__(self, model: ChainModel | None = None, folder: Path | None = None) -> None:
-        self._loaded, self._folder = model, folder
+        self.loaded, self._folder = model, folder
         info = model.info if model else storage.read_info(Path(folder or ""))
         source = provenance.of_model(str(folder)) if folder else {}
         self.name, self.checksum = source.get("name", f"a {info.tagger} tagger"), source.get("sha256")
@@ -61,7 +61,7 @@ class ModelTeacher:
 
     @cached_property
     def _model(self) -> ChainModel:
-        model = self._loaded or storage.load(self._folder or "")
+        model = self.loaded or storage.load(self._folder or "")
         if self._folder:
             model.allow_caching()  # so that another student of the same text costs no second pass
         return model

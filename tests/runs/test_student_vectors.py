@@ -1,12 +1,14 @@
 """Which runs get a subword table, and which are told of one."""
 
+import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 import chaintag
 from chaintag.errors import ChaintagError
-from chaintag.glove import hub_files
+from chaintag.glove import hub_files, load_vectors
 from chaintag.model.distillation.config import parse_options
 from chaintag.model.transformer import loading
 from tests.runs.fakes import write_plain_text
@@ -50,6 +52,27 @@ def test_a_saved_teacher_gives_the_table_of_its_own_copy_and_fine_tuning_keeps_i
     cli(f"{DISTIL} --teacher wise --vectors vectors.txt --init-from saved --output tuned")
     assert list(map(names, fake.jobs[1:])) == [["vectors", "encoder"], []]
     assert chaintag.load("tuned").info.vectors == ["vectors.txt", "encoder"]
+
+
+def test_a_loaded_tagger_gives_its_table_too(fake, encoder):
+    teacher = chaintag.train("train.txt", vectors="none", transformer="encoder", output="wise")
+    teacher.model.encoder = SimpleNamespace(name=encoder)
+    chaintag.train("train.txt", vectors="none", teacher=teacher, unlabelled="plain.jsonl")
+    assert names(fake.jobs[1]) == ["encoder"]
+
+
+def test_a_model_that_was_fetched_once_needs_no_network(workspace, monkeypatch):
+    model = workspace / "hub/models--owner--model"
+    (model / "refs").mkdir(parents=True)
+    (model / "refs/main").write_text("a" * 40)
+    snapshot = subword_model(model / "snapshots" / ("a" * 40), "wordpiece")
+    vocabulary = json.loads((snapshot / "tokenizer.json").read_text())["model"]["vocab"]
+    (snapshot / "tokenizer.json").unlink()
+    (snapshot / "vocab.txt").write_text("\n".join(vocabulary), "utf-8")
+    (snapshot / "tokenizer_config.json").write_text('{"do_lower_case": false}')
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(workspace / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert load_vectors("owner/model").split("Parisian") == ["\u2581Paris", "ian"]
 
 
 @pytest.mark.parametrize(
