@@ -37,7 +37,7 @@ class SubwordTokenizer:
         with importing_for("A subword table"):
             from tokenizers import Tokenizer
 
-        self._spec = _read_spec(*files) | {"padding": None, "truncation": None}
+        self._spec: dict[str, Any] = _read_spec(*files) | {"padding": None, "truncation": None}
         try:
             tokenizer = Tokenizer.from_str(json.dumps(self._spec))
             self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # from 1.0
