@@ -5,6 +5,7 @@ A command runs inside `private_outputs()`. Readers report each input with `note_
 """
 
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -75,6 +76,27 @@ def replacing(path: Path, shared: bool = False) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """An empty folder that becomes `path`, which must be missing or empty, if the block has no error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}{DRAFT_SUFFIX}")
+    shutil.rmtree(draft, ignore_errors=True)  # what a killed run left
+    draft.mkdir()
+    try:
+        mode = stat.S_IMODE((path if path.exists() else draft).stat().st_mode)
+        set_mode(draft, 0o700)
+        yield draft
+        for each in draft.rglob("*"):
+            restrict(each)
+        set_mode(draft, _restricted(mode, draft.stat().st_gid))
+        if path.exists():
+            path.rmdir()
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _restricted(mode: int, group: int) -> int:

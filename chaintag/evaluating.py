@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 from chaintag.atomic import private_outputs
 from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus
-from chaintag.data_utils.output_guard import EVALUATION_PAGE, PREDICTIONS, Target, check_outputs
+from chaintag.data_utils.output_guard import (
+    EVALUATION_PAGE,
+    PREDICTIONS,
+    Target,
+    check_outputs,
+    remember_output,
+)
 from chaintag.data_utils.reading import ReadOptions, read_corpus
 from chaintag.data_utils.schemes import split_tag
 from chaintag.data_utils.sources import display_name, write_files
@@ -79,6 +85,7 @@ def evaluate_tagger(
 
     if predictions:
         _write(predictions, "".join(f"{line}\n" for line in prediction_lines(gold, tags)))
+        remember_output(predictions)
     if html:
         from chaintag.model.evaluation.report import render_report
 

@@ -1,5 +1,6 @@
 """What a command may write to. Each command asks here before its work starts."""
 
+import hashlib
 import os
 import re
 import stat
@@ -11,8 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from chaintag.data_utils.compression import DECOMPRESSION_ERRORS, decompressing
-from chaintag.data_utils.corpus import OUTSIDE
 from chaintag.data_utils.sources import STDIN, display_name, opened_files
+from chaintag.download import cache_folder
 from chaintag.errors import ChaintagError, FileError
 
 _HEAD_BYTES = 2**20
@@ -28,13 +29,17 @@ class OutputKind:
     recognises: Callable[[bytes], bool]  # by the file's first megabyte
 
 
-def _are_predictions(head: bytes) -> bool:
-    """`token gold predicted` lines. In a corpus of three columns, the last two say different things."""
-    rows = [line.split(b" ") for line in head.split(b"\n")[:-1] if line]
-    if not rows or any(len(row) != 3 or row[0] == b"-DOCSTART-" for row in rows):
-        return False
-    named = [row for row in rows if row[2] != OUTSIDE.encode()]
-    return all(4 * sum(row[1] in (row[2], b"?") for row in part) >= len(part) for part in (rows, named))
+def remember_output(target: str | os.PathLike[str]) -> None:
+    """Note the checksum of an output that has no room for a mark of ours, so that a rerun may replace it."""
+    if (path := Path(target).expanduser()).is_file():
+        with suppress(OSError):  # the rerun will ask for --force
+            receipt = _receipt(_head(path))
+            receipt.parent.mkdir(0o700, parents=True, exist_ok=True)
+            receipt.touch()
+
+
+def _receipt(head: bytes) -> Path:
+    return cache_folder() / "outputs" / hashlib.sha256(head).hexdigest()[:32]
 
 
 def _page(name: str, title: str) -> OutputKind:
@@ -42,7 +47,7 @@ def _page(name: str, title: str) -> OutputKind:
     return OutputKind(name, lambda head: head.startswith(b"<!doctype html>") and bool(pattern.search(head)))
 
 
-PREDICTIONS = OutputKind("file of predictions", _are_predictions)
+PREDICTIONS = OutputKind("file of predictions", lambda head: os.path.exists(_receipt(head)))
 EVALUATION_PAGE = _page("report of an evaluation", "Evaluation")
 AUDIT_PAGE = _page("report of an audit", "Audit")
 

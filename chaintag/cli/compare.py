@@ -9,8 +9,10 @@ paired interval against the best. No model is saved.
 import argparse
 import json
 import logging
+from dataclasses import fields
 
 from chaintag.cli.read_options import add_read_options, read_options
+from chaintag.data_utils.options import ReadOptions
 from chaintag.errors import ChaintagError
 from chaintag.model.core.families import DEFAULT_TAGGER, TAGGERS, abilities, family, tagger_settings
 from chaintag.model.core.setting_checks import flag, suggestion
@@ -55,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     from chaintag.model.training.comparison import compare
     from chaintag.model.training.config import vectors_to_load
     from chaintag.model.training.run_options import RunOptions, parsed
-    from chaintag.model.training.splits import read_splits
+    from chaintag.model.training.splits import read_splits, refuse_without_data
 
     taggers = _chosen(args.taggers or LADDER)
     given = {name: value for name, value in vars(args).items() if value is not None}
@@ -74,6 +76,8 @@ def run(args: argparse.Namespace) -> None:
         )
         for tagger in taggers
     }
+    if is_sample := args.train is None and args.dataset is None:
+        refuse_without_data(each.name for each in fields(ReadOptions) if getattr(args, each.name, None))
     splits, _ = read_splits(
         args.train, args.dev, args.test, dataset=args.dataset, options=read_options(args), seed=options.seed
     )
@@ -81,7 +85,6 @@ def run(args: argparse.Namespace) -> None:
         TrainingJob(tagger, splits["train"], splits["dev"], settings[tagger], options.seed)
         for tagger in taggers
     ]
-    is_sample = args.train is None and args.dataset is None
     for job in jobs:  # before any training, so that missing vectors cost no wait
         if abilities(job.tagger).vectors:
             job.vectors = list(map(load_vectors, vectors_to_load(options, job.settings, None, is_sample)))

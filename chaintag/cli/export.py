@@ -1,7 +1,7 @@
 """Write a model folder with only what tagging needs, optionally in int8.
 
-The copy has model.onnx and model.json. It is half the size, and lacks the SavedModel and the list of
-training words. --int8 is faster in bulk, but its tags depend a little on what else is in the batch.
+The copy names no path, and lacks the training history and, if it has model.onnx, the SavedModel.
+--int8 is faster in bulk, but its tags depend a little on what else is in the batch.
 
   chaintag export --model saved/ --output shipped/
   chaintag export --model saved/ --output shipped-int8/ --int8
@@ -11,12 +11,11 @@ from __future__ import annotations
 
 import argparse
 import logging
-import shutil
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from chaintag.atomic import new_folder
 from chaintag.errors import ChaintagError
 
 if TYPE_CHECKING:
@@ -40,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from chaintag.model.onnx.onnx_model import OnnxModel
     from chaintag.model.saving import storage
+    from chaintag.model.saving.exporting import write_export
 
     folder, output = Path(args.model).expanduser().resolve(), Path(args.output).expanduser().resolve()
     if args.dev and not args.int8:
@@ -51,23 +51,15 @@ def run(args: argparse.Namespace) -> None:
             f"{args.output} exists and is not an empty folder. Remove it, or choose another name."
         )
     model = storage.load(args.model)
-    if not isinstance(model, OnnxModel):
-        raise ChaintagError(
-            f"{args.model} has no model.onnx, so ship the folder as it is. Only a neural tagger without a "
-            "transformer has one, and none that was trained by, or on from, a model of format 1."
-        )
-    model.seen = None
     if args.int8:
+        if not isinstance(model, OnnxModel):
+            raise ChaintagError(
+                f"--int8 needs a model.onnx, and {args.model} has none. Only a neural tagger without a "
+                "transformer has one, and none that was trained by, or on from, a model of format 1."
+            )
         model = _in_int8(model, args.dev)
-
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
-        (copy := Path(scratch, "model")).mkdir()
-        storage.write(model, copy)
-        shutil.copymode(folder, copy)  # a private model stays private
-        if output.exists():
-            output.rmdir()
-        copy.rename(output)
+    with new_folder(output) as copy:
+        write_export(model, copy)
     log.info(f"Wrote {args.output}.")
 
 

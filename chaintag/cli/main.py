@@ -1,6 +1,7 @@
 """The `chaintag` command: picks a command's module, and turns failures into messages and exit codes."""
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -12,7 +13,7 @@ from typing import NoReturn
 import chaintag
 from chaintag.atomic import private_outputs
 from chaintag.cli.help import add_help
-from chaintag.errors import ChaintagError
+from chaintag.errors import ChaintagError, is_out_of_memory
 from chaintag.installs import importing_for
 from chaintag.model.core.setting_checks import suggestion
 from chaintag.model.neural.startup import own_process
@@ -39,6 +40,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    _fill_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # as all files are, whatever the locale
     own_process()
@@ -51,7 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
-    except (ChaintagError, OSError) as error:
+    except Exception as error:
+        if not isinstance(error, ChaintagError | OSError) and not is_out_of_memory(error):
+            raise
         print(f"chaintag: error: {_describe(error)}", file=sys.stderr)
         try:
             sys.stdout.flush()
@@ -102,7 +106,22 @@ def _overview() -> str:
     )
 
 
+def _fill_closed_streams() -> None:
+    """Else the next file to be opened would become one. Using stdin or stdout still fails, with a message."""
+    for name, flags, mode in (
+        ("stdin", os.O_WRONLY, "r"),
+        ("stdout", os.O_RDONLY, "w"),
+        ("stderr", os.O_WRONLY, "w"),
+    ):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode, encoding="utf-8"))
+
+
 def _describe(error: Exception) -> str:
+    if is_out_of_memory(error):
+        return "There is not enough memory. Close other programs, raise the limit, or give less data at once."
+    if isinstance(error, OSError) and error.errno == errno.EBADF:
+        return "stdin or stdout is closed. Redirect it to a file, or to /dev/null."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error)

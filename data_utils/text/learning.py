@@ -13,6 +13,7 @@ from itertools import pairwise
 import regex
 
 from chaintag.data_utils.corpus import Corpus
+from chaintag.data_utils.rare_words import common_words
 from chaintag.data_utils.text import conventions as shapes
 from chaintag.data_utils.text import word_rules
 from chaintag.data_utils.text.conventions import Conventions
@@ -20,6 +21,8 @@ from chaintag.data_utils.tokens import TokenizerConfig
 
 _MAX_WORDS = 150  # of each list, which becomes a pattern
 _MAX_OPENERS = 40
+_MAX_HARMLESS = 4  # letters of a rare word that is kept if it is no name, as `bzw.` and `dell'`
+_WORD_LISTS = "abbreviations bare_abbreviations prefixes suffixes bound_prefixes links openers continuations"
 _SPACED_MARKS = "-/&+"  # people type these between spaces too, so a token of one says less
 _OUTER_MARKS = '.,:@"'  # between two words, these had a space beside them, so they say still less
 _NEVER_AT_EDGES = "*_`~"  # markup
@@ -35,6 +38,7 @@ _PLAIN_MARKS = str.maketrans("\u2019\u2010\u2011", "'--")
 _ADDRESS = regex.compile(r"://|^www\.|.@.*\.|&#?\w+;")
 _WORD = rf"{word_rules.LETTER}+"
 _IS_WORD = regex.compile(_WORD).fullmatch
+_WORDS_IN = regex.compile(_WORD).findall
 _SUFFIX = regex.compile(rf"n't|'{_WORD}|(?:-t)?-{_WORD}").fullmatch
 _PREFIX = regex.compile(rf"{_WORD}['-]").fullmatch
 _DOTTED = regex.compile(r"(?:\p{L}\p{L}?\.)+\p{L}\p{L}?").fullmatch
@@ -80,7 +84,33 @@ def learn_conventions(corpus: Corpus, known: Conventions | None = None) -> Conve
         openers=_openers(corpus, known),
         continuations=known.continuations,
     )
-    return replace(found, continuations=_continuations(corpus, found))
+    return _without_rare_words(replace(found, continuations=_continuations(corpus, found)), corpus, known)
+
+
+def _without_rare_words(found: Conventions, corpus: Corpus, known: Conventions) -> Conventions:
+    """A model spells its conventions, and is handed on."""
+    common = common_words(corpus, _spelled_parts)
+    outside_entities = {
+        token
+        for sentence in corpus.sentences
+        for token, tag in zip(sentence.tokens, sentence.tags, strict=True)
+        if tag[:2] not in ("B-", "I-")
+    }
+    for token in outside_entities:
+        if token == token.lower():
+            common.update(part for part in _spelled_parts(token) if len(part) <= _MAX_HARMLESS)
+    listed = {word for name in _WORD_LISTS.split() for word in getattr(known, name)}
+    kept = {
+        name: tuple(
+            word for word in getattr(found, name) if word in listed or common.issuperset(_spelled_parts(word))
+        )
+        for name in _WORD_LISTS.split()
+    }
+    return replace(found, **kept)
+
+
+def _spelled_parts(token: str) -> list[str]:
+    return [token.lower()] if token.isalpha() else _WORDS_IN(token.lower())
 
 
 class _Rows:

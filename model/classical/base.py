@@ -14,6 +14,7 @@ from chaintag.data_utils.schemes import split_tag
 from chaintag.model import decoding
 from chaintag.model.classical.parameters import Parameters, read_parameters, write_parameters
 from chaintag.model.classical.text import States, Text
+from chaintag.model.classical.upgrading import upgraded
 from chaintag.model.core.chain_model import ChainModel, Document
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.job import TrainingJob
@@ -45,7 +46,7 @@ class ClassicalTagger(ChainModel):
 
     @classmethod
     def load(cls, folder: Path, info: ModelInfo) -> Self:
-        return cls(info, read_parameters(folder))
+        return cls(info, upgraded(read_parameters(folder)))
 
     def write_parameters(self, folder: Path) -> None:
         write_parameters(self.parameters, folder)

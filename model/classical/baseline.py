@@ -28,12 +28,10 @@ class BaselineTagger(ClassicalTagger):
     def train(cls, job: TrainingJob) -> Self:
         old = inherited(job)
         states = States.of(job.train, old)
-        text = Text.of([sentence.tokens for sentence in job.train.sentences], old.get("words", ()))
+        text = Text.of([sentence.tokens for sentence in job.train.sentences])
         counts = count_words(text, Labels.of(job.train, states), old)
-        frequencies = counts.sum(axis=0) / counts.sum()
-        return cls.assemble(
-            job, states, frequency_lexicon(text.words, counts, frequencies, states, _SMOOTHING)
-        )
+        frequencies = counts.total.sum(axis=0) / counts.total.sum()
+        return cls.assemble(job, states, frequency_lexicon(counts, frequencies, states, _SMOOTHING))
 
     def text_scores(self, text: Text) -> ChainScores:
         emissions = self._lexicon.probabilities(text.words, self._lexicon.ids(text.words))

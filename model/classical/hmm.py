@@ -44,20 +44,20 @@ class HmmTagger(ClassicalTagger):
     def train(cls, job: TrainingJob) -> Self:
         old = inherited(job)
         states = States.of(job.train, old)
-        text = Text.of([sentence.tokens for sentence in job.train.sentences], old.get("words", ()))
+        text = Text.of([sentence.tokens for sentence in job.train.sentences])
         labels = Labels.of(job.train, states)
         counts = count_words(text, labels, old)
         if job.settings["unknown_words"] == "suffix":
-            lexicon = backoff_lexicon(text.words, counts, states)
+            lexicon = backoff_lexicon(counts, states, old)
         else:
-            totals = counts.sum(axis=0, dtype=np.float64)
+            totals = counts.total.sum(axis=0, dtype=np.float64)
             # P(unseen | tag) goes as P(tag), so by Bayes' rule P(tag | unseen) goes as its square.
             unseen = (
                 totals**2
                 if job.settings["unknown_words"] == "frequencies"
                 else np.eye(1, len(states), totals.argmax())[0]
             )
-            lexicon = frequency_lexicon(text.words, counts, unseen / unseen.sum(), states)
+            lexicon = frequency_lexicon(counts, unseen / unseen.sum(), states)
         trigrams = np.vstack([old.get("trigrams", np.zeros((0, 4), np.int64)), _count_trigrams(text, labels)])
         return cls.assemble(job, states, lexicon | {"trigrams": trigrams})
 

@@ -9,21 +9,14 @@ Tags far less likely than a word's best are dropped: what is left is the tag dic
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
+from chaintag.model.classical.hashing import NO_KEYS, KeyIndex, distinct, hashes
 from chaintag.model.classical.parameters import Parameters
-from chaintag.model.classical.text import (
-    UNKNOWN,
-    Labels,
-    States,
-    Text,
-    build_vocabulary,
-    index_of,
-    look_up,
-    spelling_kind,
-)
+from chaintag.model.classical.text import UNKNOWN, Labels, States, Text, spelling_kind
 
 SUFFIX_LETTERS = 5
 SUFFIX_STRENGTH = 2.0
@@ -36,14 +29,36 @@ OPENING_SHARE = 0.05  # of I-X, given to B-X, so that a legal path always exists
 _CHUNK_WORDS = 512
 
 
-def count_words(text: Text, labels: Labels, old: Parameters) -> csr_array:
-    """[words, K]. The text's first words must be those of the older model, whose counts are added."""
-    counts = _summing(text.word_ids, len(text.words)) @ labels.options
-    if "word_counts" in old:
-        earlier = old["word_counts"].copy()
-        earlier.resize(counts.shape)
-        counts += earlier
-    return csr_array(counts)
+class WordCounts(NamedTuple):
+    """The words of a text and of an older model, which knows its own only by their keys."""
+
+    keys: np.ndarray  # sorted
+    total: csr_array  # [keys, K]
+    earlier: csr_array  # [keys, K]: the older model's part of it
+    words: list[str]  # of the text
+    rows: np.ndarray  # of each of those
+
+
+def known_keys(text: Text, old: Parameters) -> np.ndarray:
+    return distinct(np.concatenate([hashes(text.words), old.get("word_keys", NO_KEYS)]))
+
+
+def count_words(text: Text, labels: Labels, old: Parameters) -> WordCounts:
+    keys = known_keys(text, old)
+    rows = KeyIndex(keys).places(text.words)
+    counts = _summing(rows[text.word_ids], len(keys)) @ labels.options
+    earlier = _inherited(old, "word_counts", "word_keys", keys, counts.shape)
+    return WordCounts(keys, csr_array(counts + earlier), earlier, text.words, rows)
+
+
+def _inherited(
+    old: Parameters, name: str, keys_name: str, keys: np.ndarray, shape: tuple[int, int]
+) -> csr_array:
+    """An older model's matrix, with each row at its key's place among `keys`."""
+    if name not in old:
+        return csr_array(shape, dtype=np.float32)
+    matrix = old[name][: len(old[keys_name])].tocoo()
+    return csr_array((matrix.data, (keys.searchsorted(old[keys_name])[matrix.row], matrix.col)), shape=shape)
 
 
 def likely_tags(probabilities: np.ndarray, states: States, seen: np.ndarray | bool = False) -> csr_array:
@@ -77,12 +92,12 @@ class Lexicon:
 
     def __init__(self, parameters: Parameters, states: States) -> None:
         self._states = states
-        self._words = index_of(parameters["words"])
+        self._words = KeyIndex(parameters["word_keys"])
         self._probabilities = parameters["word_shares"]  # [words + 1, K]; the last row is for unseen words
-        self._unknown_words = _UnknownWordModel(parameters) if "contexts" in parameters else None
+        self._unknown_words = _UnknownWordModel(parameters) if "context_keys" in parameters else None
 
     def ids(self, words: Sequence[str]) -> np.ndarray:
-        return look_up(words, self._words)
+        return self._words.places(words)
 
     def probabilities(self, words: Sequence[str], ids: np.ndarray) -> csr_array:
         """[words, K]: P(tag | word), with the tags of a row in rising order."""
@@ -99,45 +114,65 @@ class Lexicon:
 
 
 def frequency_lexicon(
-    words: list[str], counts: csr_array, unseen: np.ndarray, states: States, smoothing: float = 0.0
+    counts: WordCounts, unseen: np.ndarray, states: States, smoothing: float = 0.0
 ) -> Parameters:
     """Relative frequencies, after `smoothing` tokens, distributed as `unseen` [K], join each word."""
     rows = []
-    for chunk in chunks(len(words)):
-        seen = counts[chunk].toarray()
+    for chunk in chunks(len(counts.keys)):
+        seen = counts.total[chunk].toarray()
         added = np.where(seen.any(axis=1), smoothing, 1)[:, None] * unseen
         rows.append(likely_tags(seen + added, states, seen > 0))
     probabilities = vstack([*rows, likely_tags(unseen[None], states)], format="csr")
-    return {"words": words, "word_counts": counts, "word_shares": probabilities}
+    return {"word_keys": counts.keys, "word_counts": counts.total, "word_shares": probabilities}
 
 
-def backoff_lexicon(words: list[str], counts: csr_array, states: States) -> Parameters:
-    """Every estimate backs off to the word's spelling."""
-    by_type = csr_array(diags_array(1 / np.maximum(counts.sum(axis=1), 1)) @ counts)
-    levels = _contexts(words)
-    contexts, ids = build_vocabulary(chain(*levels))
-    sources = vstack([by_type] * (len(levels) - 1) + [counts], format="csr")
-    context_counts = csr_array(_summing(ids, len(contexts) + 1) @ sources)  # the last row stays empty
-    parameters = {"contexts": contexts, "context_counts": context_counts}
+def backoff_lexicon(counts: WordCounts, states: States, old: Parameters) -> Parameters:
+    """Every estimate backs off to the word's spelling. A word that only `old` knows keeps its estimate."""
+    words, total = counts.words, counts.total[counts.rows]
+    parameters = _count_contexts(counts, old)
     unknown_words, rows = _UnknownWordModel(parameters), []
     for chunk in chunks(len(words)):
-        seen = counts[chunk].toarray()
+        seen = total[chunk].toarray()
         strength = WORD_STRENGTH * np.maximum(np.count_nonzero(seen, axis=1), 1)[:, None]
         rows.append(likely_tags(seen + strength * unknown_words.predict(words[chunk]), states, seen > 0))
-    probabilities = vstack([*rows, likely_tags(context_counts[[0]].toarray(), states)], format="csr")
-    return parameters | {"words": words, "word_counts": counts, "word_shares": probabilities}
+    all_words = parameters["context_counts"][KeyIndex(parameters["context_keys"]).places([""])]
+    earlier = _inherited(old, "word_shares", "word_keys", counts.keys, counts.total.shape)
+    order = np.append(np.arange(len(counts.keys)), len(counts.keys) + len(words))
+    order[counts.rows] = len(counts.keys) + np.arange(len(words))
+    probabilities = vstack([earlier, *rows, likely_tags(all_words.toarray(), states)], format="csr")[order]
+    return parameters | {"word_keys": counts.keys, "word_counts": counts.total, "word_shares": probabilities}
+
+
+def _count_contexts(counts: WordCounts, old: Parameters) -> Parameters:
+    """The older model's counts, and what the text's words add to them."""
+    added = counts.total[counts.rows]
+    by_type = _normalised(added)
+    if "context_keys" in old:
+        earlier = counts.earlier[counts.rows]
+        added, by_type = added - earlier, by_type - _normalised(earlier)
+    levels = _contexts(counts.words)
+    own_keys = hashes(list(chain(*levels)))
+    keys = distinct(np.concatenate([own_keys, old.get("context_keys", NO_KEYS)]))
+    sources = vstack([by_type] * (len(levels) - 1) + [added], format="csr")
+    totals = _summing(keys.searchsorted(own_keys), len(keys) + 1) @ sources  # the last row stays empty
+    totals += _inherited(old, "context_counts", "context_keys", keys, totals.shape)
+    return {"context_keys": keys, "context_counts": csr_array(totals)}
+
+
+def _normalised(counts: csr_array) -> csr_array:
+    return csr_array(diags_array(1 / np.maximum(counts.sum(axis=1), 1)) @ counts)
 
 
 class _UnknownWordModel:
     def __init__(self, parameters: Parameters) -> None:
-        self._contexts = index_of(parameters["contexts"])
+        self._contexts = KeyIndex(parameters["context_keys"])
         self._counts = parameters["context_counts"]
         self._totals = np.maximum(self._counts.sum(axis=1), 1e-9)
         self._variety = np.diff(self._counts.indptr)
 
     def predict(self, words: Sequence[str]) -> np.ndarray:
         """[words, K]: P(tag | spelling)."""
-        ids = np.array([look_up(level, self._contexts) for level in _contexts(words)]) % len(self._totals)
+        ids = np.array([self._contexts.places(level) for level in _contexts(words)]) % len(self._totals)
         totals, variety = self._totals[ids], self._variety[ids]  # [levels, words]
         strengths = np.array([0, *[SUFFIX_STRENGTH] * (len(ids) - 2), CASE_STRENGTH])[:, None]
         kept = np.where(variety > 0, totals / (totals + strengths * variety), 0)

@@ -10,8 +10,10 @@ from scipy.sparse import csr_array
 from chaintag.data_utils.recasing import with_recased_copies
 from chaintag.data_utils.word_lists import read_word_lists
 from chaintag.model.classical.base import ClassicalTagger, inherited
-from chaintag.model.classical.features import FeatureIndex, Featurizer
-from chaintag.model.classical.lexicon import Lexicon, backoff_lexicon, count_words
+from chaintag.model.classical.features import Featurizer
+from chaintag.model.classical.hashing import KeyIndex, distinct
+from chaintag.model.classical.lexicon import Lexicon, backoff_lexicon, count_words, known_keys
+from chaintag.model.classical.list_matching import hashed_entries
 from chaintag.model.classical.parameters import Parameters
 from chaintag.model.classical.templates import expanded
 from chaintag.model.classical.text import UNKNOWN, Labels, States, Text
@@ -29,7 +31,7 @@ class LinearTagger(ClassicalTagger):
     def __init__(self, info: ModelInfo, parameters: Parameters) -> None:
         super().__init__(info, parameters)
         self._featurizer = _featurizer(parameters)
-        self._index = FeatureIndex(parameters["feature_keys"])
+        self._index = KeyIndex(parameters["feature_keys"])
         self._lexicon = Lexicon(parameters, self.states) if "word_shares" in parameters else None
         self._layout = Rows.of(parameters["weights"])
 
@@ -62,22 +64,23 @@ class TrainingSet:
         if share is None:
             share = min(1.0, max(_MIN_RECASED_SHARE, _RECASED_TOKENS / job.train.token_count))
         corpus = with_recased_copies(job.train, share)
-        self.text = Text.of([sentence.tokens for sentence in corpus.sentences], old.get("words", ()))
+        self.text = Text.of([sentence.tokens for sentence in corpus.sentences])
         self.labels, self._state_count = Labels.of(corpus, states), len(states)
         # The model knows words as they were written: "london" in a copy does not make London a common noun.
-        written = Text.of([sentence.tokens for sentence in job.train.sentences], old.get("words", ()))
+        written = Text.of([sentence.tokens for sentence in job.train.sentences])
         templates = job.settings["templates"] or old.get("templates", ["default"])
         word_lists = read_word_lists(job.settings["word_lists"] or [], written.words)
         self.parameters: Parameters = {
-            "words": written.words,
+            "word_keys": known_keys(written, old),
             "templates": expanded(templates),
-            "word_lists": old.get("word_lists", {}) | word_lists,
+            "word_lists": old.get("word_lists", {})
+            | {name: hashed_entries(each) for name, each in word_lists.items()},
             "by_casing": old.get("by_casing", False) or share > 0,
         }
         self._dictionary = None
         if "word_shares" in old if "states" in old else len(states) > MAX_DENSE_STATES:
             counts = count_words(written, Labels.of(job.train, states), old)
-            self.parameters |= backoff_lexicon(written.words, counts, states)
+            self.parameters |= backoff_lexicon(counts, states, old)
             lexicon = Lexicon(self.parameters, states)
             self._dictionary = lexicon.probabilities(self.text.words, lexicon.ids(self.text.words))
             self._needed = self.labels.needed(states)
@@ -111,17 +114,15 @@ class TrainingSet:
         weights = csr_array((values.astype(np.float32), first.indices, first.indptr), shape=first.shape)
         return self.parameters | {"weights": weights}
 
-    def _number_features(self, more: np.ndarray, old: Parameters) -> tuple[FeatureIndex, np.ndarray]:
+    def _number_features(self, more: np.ndarray, old: Parameters) -> tuple[KeyIndex, np.ndarray]:
         # Keys are made twice, a chunk at a time: keeping them would triple the memory.
         featurizer, chunks = _featurizer(self.parameters), self.text.chunks(_CHUNK_TOKENS)
-        seen = [_distinct(featurizer.keys(chunk)) for chunk in chunks]
-        index = FeatureIndex(
-            _distinct(np.concatenate([*seen, _distinct(more), old.get("feature_keys", seen[0])]))
-        )
+        seen = [distinct(featurizer.keys(chunk)) for chunk in chunks]
+        index = KeyIndex(distinct(np.concatenate([*seen, distinct(more), old.get("feature_keys", seen[0])])))
         own = np.vstack([index.find(featurizer.keys(chunk)) for chunk in chunks])
         return index, np.hstack([own, index.find(more)]) if more.size else own
 
-    def _initial_weights(self, index: FeatureIndex, old: Parameters) -> csr_array:
+    def _initial_weights(self, index: KeyIndex, old: Parameters) -> csr_array:
         """The older model's weights, and a stored zero for each new one."""
         count, tokens = self._state_count, len(self.features)
         shape = (len(index.keys), count)
@@ -149,12 +150,6 @@ def _featurizer(parameters: Parameters) -> Featurizer:
     return Featurizer(
         parameters["templates"],
         parameters["word_lists"],
-        parameters["words"],
+        parameters["word_keys"],
         parameters.get("by_casing", False),
     )
-
-
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    """As `np.unique`, which on many distinct integers is far slower in NumPy 2.3 and later."""
-    keys = np.sort(keys.ravel("K"))
-    return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]

@@ -32,11 +32,9 @@ _CASING_BY_BITS = np.array(
 )  # the lowest bit; all three: no letter has a case
 
 
-def build_vocabulary(items: Iterable[T], known: Iterable[T] = ()) -> tuple[list[T], np.ndarray]:
-    """The distinct items in order of appearance, after the `known` ones, and each item's place among them."""
+def build_vocabulary(items: Iterable[T]) -> tuple[list[T], np.ndarray]:
+    """The distinct items in order of appearance, and each item's place among them."""
     places: dict[T, int] = defaultdict(count().__next__)
-    for item in known:
-        places[item]
     ids = np.fromiter(map(places.__getitem__, items), np.int32)
     return list(places), ids
 
@@ -71,8 +69,8 @@ class Text:
     lengths: np.ndarray  # [sentences]
 
     @classmethod
-    def of(cls, sentences: Sequence[Tokens], known: Iterable[str] = ()) -> Text:
-        words, word_ids = build_vocabulary(chain.from_iterable(sentences), known)
+    def of(cls, sentences: Sequence[Tokens]) -> Text:
+        words, word_ids = build_vocabulary(chain.from_iterable(sentences))
         return cls(words, word_ids, np.fromiter(map(len, sentences), np.int64))
 
     @classmethod

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -58,6 +58,10 @@ class ChainModel(ABC):
 
     def allow_caching(self) -> None:  # noqa: B027
         """A training run says so of its teacher: costly work on a text may be kept on disk for the next."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle is handed on as an export is, and holds no more."""
+        return vars(self) | {"info": self.info.for_shipping(), "seen": None}
 
     def tags_of(self, states: np.ndarray) -> list[str]:
         return self._state_tag_array[states].tolist()

@@ -1,9 +1,13 @@
 """What a model folder says about its model, as JSON."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chaintag.data_utils.tokens import TokenizerConfig
+
+SPELLS_RARE_WORDS = "spells_rare_words"  # in the provenance of a model of format 1 or 2
 
 
 @dataclass
@@ -26,6 +30,30 @@ class ModelInfo:
     def types(self) -> list[str]:
         """The entity types, or the plain tags."""
         return sorted({tag[2:] for tag in self.labels} - {""} if self.has_entities else self.labels)
+
+    def for_shipping(self) -> ModelInfo:
+        """What tagging needs, the scores, and how a file of gold data is read. It names no file."""
+        settings = dict(self.settings)
+        if settings.get("word_lists"):
+            settings["word_lists"] = None  # they are inside the model
+        if settings.get("transformer"):
+            settings["transformer"] = "transformer"  # as its folder inside the model is called
+        record: dict[str, Any] = next(iter(self.data.values()), {})
+        options = dict(record.get("options", {}))
+        if isinstance(labels := options.get("labels"), str) and "," not in labels:  # a file
+            options["labels"] = None
+        conventions = self.conventions
+        if conventions and self.provenance.get(SPELLS_RARE_WORDS):
+            conventions = conventions | {"continuations": []}  # names, which were learned however rare
+        return replace(
+            self,
+            settings=settings,
+            history=[],
+            data={"train": {"options": options}},
+            vectors=[],
+            conventions=conventions,
+            provenance={"int8": True} if self.provenance.get("int8") else {},
+        )
 
     def text_tokenizer(self, name: str | None = None) -> TokenizerConfig:
         """The model's own tokenizer, unless another is named."""

@@ -24,6 +24,7 @@ from chaintag.model.training.run_options import (
     options_of,
     parsed,
 )
+from chaintag.model.training.splits import refuse_without_data
 
 _TEACHER_SUFFIX = ".teacher"
 # What a teacher that the run trains shares with its student. All else is the student's alone.
@@ -54,6 +55,9 @@ def parse_options(keywords: Mapping[str, Any]) -> PipelineConfig:
         given = resumed_options(given, folder)
     options = parsed(DistillationOptions, given)
     _check_distillation(given, options, folder)
+    if not given.keys() & {"train", "dataset", "teacher"}:
+        parsed(ReadOptions, given)  # a bad value is named first
+        refuse_without_data([*options_of(given, DistillationOptions), *options_of(given, ReadOptions)])
     if options.unlabelled is None or "teacher" in given:
         config = training_config(given, has_pseudo_labels="teacher" in given)
         config = with_subword_table(config, encoder_of(given.get("teacher")), given)

@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from chaintag.errors import ChaintagError
+from chaintag.model.core.devices import running_on
 from chaintag.model.distillation import workload
 from chaintag.model.distillation.config import PipelineConfig, parse_options
 from chaintag.model.distillation.plain_text import read_plain_text
@@ -34,7 +35,9 @@ def train_and_save(keywords: Mapping[str, Any]) -> tuple[ChainModel, TrainingCon
     with reporting_progress() as progress:
         config = parse_options(keywords)
         run = Run(*config.model)
-        return _distil(config, run, progress) if config.distillation.unlabelled else train(run), run.config
+        with running_on(config.model.given.get("device", "auto")):
+            model = _distil(config, run, progress) if config.distillation.unlabelled else train(run)
+        return model, run.config
 
 
 def _distil(config: PipelineConfig, student: Run, progress: Progress) -> ChainModel:

@@ -19,12 +19,15 @@ from chaintag.data_utils.reading import read_corpus
 from chaintag.model.core.job import TrainingJob
 from chaintag.model.neural.network import Network
 from chaintag.model.neural.private_apis import registered_kernels, saved_graph
-from chaintag.model.neural.settings import Architecture, resolve
+from chaintag.model.neural.settings import Architecture, Platform, part, resolve
+from chaintag.model.neural.startup import start_keras
 from chaintag.model.neural.training.optimizer import Adam
+from chaintag.model.neural.training.placement import place
 from chaintag.model.neural.training.planning import plan_network
 from chaintag.model.neural.training.trainer import Example, Objective
 
 _SAMPLE = Path(chaintag.data_utils.__file__).parent / "sample"
+_TOLERANCES = {"float32": 1e-3, "tf32": 2e-2}  # TF32 keeps 10 bits of each factor
 
 
 def gradients_by_route(objective: Objective, example: Example) -> list[dict[str, np.ndarray]]:
@@ -34,7 +37,7 @@ def gradients_by_route(objective: Objective, example: Example) -> list[dict[str,
         gradients = {name: tf.convert_to_tensor(each) for name, each in route.gradients(example)[1].items()}
         return {"scores": route.forward(example).scores, **gradients}
 
-    with tf.device("CPU"):
+    with tf.device("CPU:0"):
         fast = tf.function(run, autograph=False)(replace(objective, keras_rnn=False))
     keras_rnn = tf.function(run, autograph=False)(replace(objective, keras_rnn=True))
     return [{name: each.numpy() for name, each in results.items()} for results in (fast, keras_rnn)]
@@ -70,18 +73,30 @@ def exported_operations(folder: Path) -> set[str]:
 
 
 def main() -> int:
-    corpus = read_corpus(_SAMPLE / "train.conll")
-    plan = plan_network(TrainingJob("bilstm", corpus, corpus, resolve({})))
-    network, possible = Network(plan.spec), plan.batches.corpus.possible
-    objective = Objective(network, possible, plan.recipe, tf.float32, keras_rnn=True)
-    example = Example.of(next(iter(dataset(plan.batches))), network)
+    start_keras()
+    corpus, settings = read_corpus(_SAMPLE / "train.conll"), resolve({})
+    placement = place(part(Platform, settings))  # as a user's run gets it
+    with tf.device("CPU:0"):
+        plan = plan_network(TrainingJob("bilstm", corpus, corpus, settings))
+    with placement.scope():
+        network = Network(plan.spec)
+    objective = Objective(network, plan.batches.corpus.possible, plan.recipe, tf.float32, keras_rnn=True)
+    with tf.device("CPU:0"):
+        example = Example.of(next(iter(dataset(plan.batches))), network)
     missing = operations_without_gpu_kernel(objective, example)
     checks = {f"operations without a GPU kernel: {sorted(missing) or 'none'}": not missing}
-    if tf.config.get_visible_devices("GPU"):
-        tf.config.experimental.enable_tensor_float_32_execution(False)
-        fast, keras_rnn = gradients_by_route(objective, example)
-        gap = max(np.abs(fast[name] - keras_rnn[name]).max() for name in fast)
-        checks[f"largest difference from the CPU route: {gap:.1e}"] = gap < 1e-3
+    if placement.on_gpu:
+        with placement.arithmetic():
+            (fast, keras_rnn), (_, again) = (gradients_by_route(objective, example) for _ in range(2))
+        gap = max(
+            np.abs(fast[name] - keras_rnn[name]).max() / (np.abs(fast[name]).max() or 1) for name in fast
+        )
+        checks[f"largest relative difference from the CPU route, on {placement}: {gap:.1e}"] = (
+            gap < _TOLERANCES[placement.precision]
+        )
+        checks["a step gives the same gradients twice"] = all(
+            np.array_equal(again[name], keras_rnn[name]) for name in again
+        )
         with TemporaryDirectory() as scratch:
             folder = Path(scratch, "saved")
             tagger = train(_SAMPLE / "train.conll", vectors="none", device="gpu", output=folder)

@@ -3,7 +3,8 @@
 They are why `setup.py` caps both at the newest versions tested.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import keras
@@ -31,6 +32,20 @@ def keras_seed_source() -> dict[str, Any]:
 def never_inlined(work: Callable[[], Any]) -> Any:
     """A function that stays one operation in its caller's graph."""
     return tf.function(work, autograph=False, experimental_attributes={"_noinline": True})
+
+
+@contextmanager
+def op_determinism() -> Iterator[None]:
+    """For a while: TensorFlow has a public switch only for turning it on."""
+    from tensorflow.python.framework import config
+
+    was_on = config.is_op_determinism_enabled()
+    config.enable_op_determinism()
+    try:
+        yield
+    finally:
+        if not was_on:
+            config.disable_op_determinism()
 
 
 def registered_kernels(operation: str) -> Any:

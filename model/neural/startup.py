@@ -5,7 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 
 from chaintag.errors import ChaintagError
 from chaintag.installs import importing_for
@@ -22,11 +22,15 @@ def own_process() -> None:
 
 
 def start_tensorflow() -> None:
-    """Does nothing in a program that has loaded TensorFlow itself, and so has its own settings."""
+    """A program that has used TensorFlow itself keeps its own settings."""
     with importing_for("Training the neural tagger, or running a model that has no model.onnx,"):
         if _owns_process and not sys.modules.get("tensorflow"):
             _start_tuned()
-        import tensorflow  # noqa: F401
+        import tensorflow as tf
+    # Else its first operation, even one on the CPU, takes all of each GPU's memory and leaves PyTorch none.
+    for gpu in tf.config.list_physical_devices("GPU"):
+        with suppress(RuntimeError, ValueError):  # the caller has started or divided the GPU
+            tf.config.experimental.set_memory_growth(gpu, True)
 
 
 def start_keras() -> None:

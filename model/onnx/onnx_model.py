@@ -67,7 +67,7 @@ class OnnxModel(ConfidentModel):
 
     def __getstate__(self) -> dict[str, Any]:
         """With the file's contents, so that the copy works on any machine."""
-        return vars(self) | {"source": self._contents(), "_session": None}
+        return super().__getstate__() | {"source": self._contents(), "_session": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

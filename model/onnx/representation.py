@@ -70,7 +70,10 @@ def _dequantized(trained: TrainedNetwork, lexicon: str, rows: Tensor) -> Tensor:
 
 
 def _affixes(trained: TrainedNetwork, spellings: Spellings) -> Tensor:
-    words, table = spellings.words, constant(trained.arrays["affixes/table"])
+    words = spellings.words
+    table = constant(
+        np.pad(trained.arrays["affixes/table"][1:], [(1, 0), (0, 0)])
+    )  # an unknown one adds nothing
     terms = scrambled(spellings.folded_points)
     keys = [
         (words.sum(terms * constant(factors).at(places)) * 2 + side).with_axis(1)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chaintag.atomic import note_input
-from chaintag.errors import ChaintagError
+from chaintag.errors import ChaintagError, is_out_of_memory
 from chaintag.model.core.families import TAGGERS, family
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.setting_checks import checked_values, settings_of
@@ -36,11 +36,16 @@ def write(tagger: ChainModel, folder: Path) -> None:
     tagger.write_parameters(folder)
     if tagger.seen is not None:
         write_seen(tagger.seen, folder)
+    write_info(tagger.info, folder)
+    _write_history(folder / HISTORY_FILE, tagger.info.history)
+
+
+def write_info(info: ModelInfo, folder: Path) -> None:
+    """Describe the files that are in the folder, which makes it a model."""
     # Sizes let `load` name a file that a copy left out or cut short, without reading it.
     sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files_under(folder)}
-    _write_history(folder / HISTORY_FILE, tagger.info.history)
     header = {"format_version": FORMAT_VERSION, "chaintag_version": __version__}
-    record = header | asdict(tagger.info) | {"files": sizes}
+    record = header | asdict(info) | {"files": sizes}
     checked = [name for name in sizes if not name.startswith(_SELF_CHECKING)]
     record["checksums"] = {name: _checksum(folder, name, record) for name in (*checked, INFO_FILE)}
     write_json(folder / INFO_FILE, record)
@@ -61,6 +66,8 @@ def load(folder: str | os.PathLike[str]) -> ChainModel:
     except (ChaintagError, ImportError, MemoryError, PermissionError):
         raise
     except Exception as error:  # NumPy, zipfile and TensorFlow each have their own for a damaged file
+        if is_out_of_memory(error):
+            raise MemoryError(str(error)) from error
         first_line = str(error).strip().partition("\n")[0][:200]
         raise _broken(folder, f"{type(error).__name__}: {first_line}") from error
     return tagger

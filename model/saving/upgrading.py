@@ -7,6 +7,8 @@ before it did. `tests/released/` holds models of every released format.
 from collections.abc import Callable
 from typing import Any
 
+from chaintag.model.core.info import SPELLS_RARE_WORDS
+
 FORMAT_VERSION = 3
 
 Record = dict[str, Any]
@@ -34,6 +36,8 @@ def _from_format_1(record: Record) -> Record:
 
 
 def _from_format_2(record: Record) -> Record:
+    if isinstance(record.get("provenance"), dict):
+        record = record | {"provenance": record["provenance"] | {SPELLS_RARE_WORDS: True}}
     return _with_settings(record, _SETTINGS_SINCE_3)
 
 

@@ -48,7 +48,7 @@ class TrainingData:
 
 def read_labelled(config: TrainingConfig) -> TrainingData:
     """The data without its word vectors, which take longer to read."""
-    options, base = config.options, config.base.text_tokenizer() if config.base else None
+    options, base = config.options, config.base.for_shipping().text_tokenizer() if config.base else None
     if not config.has_labelled_train:
         default = TokenizerConfig(config.reading.tokenizer, Conventions().to_json())
         tokenizer = base if base and base.name == default.name else default

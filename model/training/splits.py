@@ -112,7 +112,9 @@ def recorded_split(info: ModelInfo, split: str | None = None) -> tuple[Corpus, s
     record = info.data.get(split, {})
     path = SAMPLE / f"{split}.conll" if record.get("sample") else record.get("path")
     if path is None:
-        raise ChaintagError(f"This model's {split} data was not in a file. Give --test FILE.")
+        raise ChaintagError(
+            f"This model is an export, or its {split} data was not in a file. Give --test FILE."
+        )
     place = "the built-in sample" if record.get("sample") else shown(path)
     seed = record.get("held_out_with_seed")
     what = f"the {split} data of the training run, {'' if seed is None else 'held out of '}{place}"
@@ -158,8 +160,14 @@ def _sources(given: dict[str, Any], dataset: str | None) -> dict[str, Any]:
     if not given:
         return {name: SAMPLE / f"{name}.conll" for name in ("train", "dev", "test")}
     if "train" not in given:
-        raise ChaintagError(f"--{next(iter(given))} needs training data beside it. Give --train FILE.")
+        refuse_without_data(given)
     return given
+
+
+def refuse_without_data(options: Iterable[str]) -> None:
+    """An option about data shows that the user has some, and does not mean the built-in sample."""
+    for name in options:
+        raise ChaintagError(f"--{name.replace('_', '-')} needs training data beside it. Give --train FILE.")
 
 
 def read_split(

@@ -17,9 +17,10 @@ from chaintag.errors import ChaintagError
 from chaintag.model.core.chain_model import Document
 from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.inputs import readable
-from chaintag.model.transformer.loading import check_model, load_pretrained
-from chaintag.model.transformer.passages import PassageReader
+from chaintag.model.transformer.loading import check_model
+from chaintag.model.transformer.opening import Transformer, open_transformer
 
+_MARKER = re.compile(r"\[[A-Z]+\]|</?[A-Za-z]+>|[-_]*(?i:pad)[-_]*|-100")
 _NAMELESS = re.compile(r"LABEL_\d+")
 
 
@@ -30,24 +31,28 @@ class Classifier:
         check_model(name, "--teacher")
         self._name = name
         written = _labels(name)
-        spellings = entity_spellings(dict.fromkeys(written, 1), insist=OUTSIDE in written)
+        self._markers = [number for number, label in enumerate(written) if _is_marker(label, written)]
+        real = [label for label in written if not _is_marker(label, written)]
+        spellings = _spellings(real)
         self.has_entities = spellings is not None
-        self._tags = [(spellings or {}).get(label, OUTSIDE if spellings else label) for label in written]
+        self._tags = written if spellings is None else [spellings.get(label, OUTSIDE) for label in written]
         types = sorted({split_tag(tag)[1] for tag in self._tags} - {""})
         in_iob2 = [OUTSIDE, *(f"{prefix}-{label}" for prefix in "BI" for label in types)]
-        self.labels = in_iob2 if self.has_entities else written
+        self.labels = in_iob2 if self.has_entities else real
 
     def tag(self, documents: Sequence[Document]) -> list[list[str]]:
         """The tags of all sentences. Each is read alone, which is how such models are trained."""
         import torch
 
-        reader, model = self._loaded
+        model, reader, _ = self._loaded
         sentences = list(chain.from_iterable(documents))
         passages = [passage for sentence in sentences for passage in reader.passages([readable(sentence)])]
         best: list[list[int]] = [[] for _ in passages]
         for batch, inputs in reader.batches(passages):
             with torch.inference_mode():
-                rows = model(**inputs).logits.argmax(-1).cpu()
+                logits = _logits(model, inputs)
+                logits[..., self._markers] = -torch.inf
+                rows = logits.argmax(-1).cpu()
             for row, index in zip(rows, batch, strict=True):
                 starts = list(accumulate(passages[index].counts[:-1], initial=0))
                 best[index] = reader.subword_outputs(row, passages[index])[starts].tolist()
@@ -55,11 +60,31 @@ class Classifier:
         return [convert(each, "iob2") for each in tags] if self.has_entities else tags
 
     @cached_property
-    def _loaded(self) -> tuple[PassageReader, Any]:
-        tokenizer, model = load_pretrained(self._name, "AutoModelForTokenClassification")
-        reader = PassageReader(tokenizer, model)
-        reader.speed_up(model, "auto")
-        return reader, model
+    def _loaded(self) -> Transformer:
+        return open_transformer(self._name, "auto", _logits, "AutoModelForTokenClassification")
+
+
+def _logits(model: Any, inputs: dict[str, Any]) -> Any:
+    return model(**inputs).logits
+
+
+def _is_marker(label: str, labels: list[str]) -> bool:
+    """A label for padding or special tokens. Among entity tags, `X` is one for a word's later subwords."""
+    return bool(_MARKER.fullmatch(label)) or (label == "X" and any(each[:2] == "B-" for each in labels))
+
+
+def _spellings(labels: list[str]) -> dict[str, str] | None:
+    """As `entity_spellings`. A model's labels hold no typing errors, so one that fits no scheme is a type."""
+    spellings = entity_spellings(dict.fromkeys(labels, 1), insist=bool({OUTSIDE, "o"} & set(labels)))
+    if spellings is None:
+        return None
+    opened = {tag[2:] for tag in spellings.values() if tag[0] in "BI"}
+    for label in labels:
+        tag = spellings.get(label)
+        # `E-MAIL` ends no entity of a type MAIL, if nothing can begin one.
+        if (tag is None and label != "0") or (tag and tag[0] in "ELM" and tag[2:] not in opened):
+            spellings[label] = f"I-{label}"
+    return spellings
 
 
 def config_file(name: str) -> Path:

@@ -12,7 +12,8 @@ import numpy as np
 from chaintag.model.core.chain_model import Document
 from chaintag.model.transformer.feature_cache import FeatureCache
 from chaintag.model.transformer.loading import load_pretrained, save_pretrained
-from chaintag.model.transformer.passages import Passage, PassageReader
+from chaintag.model.transformer.opening import open_transformer
+from chaintag.model.transformer.passages import Passage
 
 _FLOAT16_MAX = 6e4  # the largest value that float16 holds, about
 
@@ -22,16 +23,16 @@ class Encoder:
 
     def __init__(self, name: str | Path, precision: str = "float32") -> None:
         self.name = path.absolute() if (path := Path(name).expanduser()).exists() else name
-        tokenizer, pretrained = load_pretrained(name)
-        config = pretrained.config
-        self._model = pretrained.get_encoder() if config.is_encoder_decoder else pretrained
-        self._reader = PassageReader(tokenizer, pretrained)
-        self.checksum = _checksum(self._model)
-        self.precision = self._reader.speed_up(self._model, precision)
-        depth = config.num_hidden_layers
-        self._layers = range(depth % 2, depth + 1, 2)
-        self.shape = (len(self._layers), config.hidden_size)  # of one word's features
+        self._model, self._reader, self.precision = open_transformer(
+            name, precision, _layers, before_converting=self._describe
+        )
         self._cache: FeatureCache | None = None
+        self.shape = next(self._computed(self._reader.passages([["a"]])))[1].shape[
+            1:
+        ]  # of one word's features
+
+    def _describe(self, model: Any) -> None:
+        self.checksum = _checksum(model)
 
     def enable_cache(self) -> None:
         """Keep features on disk from now on. Only for training: what a loaded model tags leaves no trace."""
@@ -57,15 +58,22 @@ class Encoder:
 
         for batch, inputs in self._reader.batches(passages):
             with torch.inference_mode():
-                hidden = self._model(**inputs, output_hidden_states=True).hidden_states
-            # ALBERT and ELECTRA project their embeddings before the first of these, so all are as wide.
-            layers = torch.stack([hidden[layer] for layer in self._layers], 2)
+                layers = _layers(self._model, inputs)
             for row, index in zip(layers, batch, strict=True):
                 counts = torch.tensor(passages[index].counts, device=row.device)
                 means = torch.segment_reduce(
                     self._reader.subword_outputs(row, passages[index]).float(), "mean", lengths=counts
                 )
                 yield index, means.clamp(-_FLOAT16_MAX, _FLOAT16_MAX).half().cpu().numpy()
+
+
+def _layers(model: Any, inputs: dict[str, Any]) -> Any:
+    """`[batch, width, layers, size]`. The shortened layers of Funnel and CANINE are left out."""
+    import torch
+
+    hidden = model(**inputs, output_hidden_states=True).hidden_states
+    whole = [layer for layer in hidden if layer.shape == (*inputs["input_ids"].shape, hidden[-1].shape[-1])]
+    return torch.stack(whole[(len(whole) - 1) % 2 :: 2], 2)
 
 
 def _checksum(model: Any) -> str:

@@ -34,7 +34,8 @@ class PassageReader:
         self._prefix = ids[: is_special.index(0)]
         self._suffix = ids[len(ids) - is_special[::-1].index(0) :]
         # RoBERTa's first two positions are not for text.
-        positions = getattr(model.config, "max_position_embeddings", MAX_SUBWORDS + 2)
+        positions = getattr(model.config, "max_position_embeddings", None) or -1
+        positions = MAX_SUBWORDS + 2 if positions < 0 else positions  # XLNet's -1 is for no limit
         limit = tokenizer.model_max_length if tokenizer.model_max_length <= positions else positions - 2
         self._max_length = min(limit, MAX_SUBWORDS) - sum(is_special)
 

@@ -15,9 +15,10 @@ from chaintag.errors import ChaintagError
 from chaintag.model.classical import family as classical
 from chaintag.model.classical import feature_crf as crf
 from chaintag.model.classical import memm
-from chaintag.model.classical.features import FeatureIndex, Featurizer
+from chaintag.model.classical.features import Featurizer
+from chaintag.model.classical.hashing import NO_KEYS, KeyIndex, hashes
 from chaintag.model.classical.learned_transitions import LearnedTransitions
-from chaintag.model.classical.list_matching import WordList
+from chaintag.model.classical.list_matching import WordList, hashed_entries
 from chaintag.model.classical.text import Text
 from chaintag.model.classical.weights import Rows, accumulate_gradient, emission_scores
 from chaintag.model.core.job import TrainingInterrupted
@@ -55,10 +56,10 @@ def test_tokens_share_a_feature_exactly_when_they_share_its_value(template, valu
         for s in sentences
         for i in range(len(s))
     ]
-    keys = Featurizer([template], {}, []).keys(Text.of(sentences))[:, 1:]
-    numbers = FeatureIndex(np.unique(keys)).find(keys)[:, 0]
+    keys = Featurizer([template], {}, NO_KEYS).keys(Text.of(sentences))[:, 1:]
+    numbers = KeyIndex(np.unique(keys)).find(keys)[:, 0]
     assert len(set(values)) == len(set(numbers)) == len(set(zip(values, numbers, strict=True)))
-    assert (FeatureIndex(np.unique(keys)).find(keys + np.uint64(1)) == -1).all()
+    assert (KeyIndex(np.unique(keys)).find(keys + np.uint64(1)) == -1).all()
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_word_lists_carry_over_to_unseen_words_and_travel_with_the_model(name, t
 
 
 def test_phrases_match_longest_first_and_inside_one_sentence():
-    places = WordList(["new york", "new york city", "york", "city hall"])
+    places = WordList(hashed_entries(["new york", "new york city", "york", "city hall"]))
     text = Text.of([["New", "York", "City", "Hall"], ["new"], ["york", "NEW", "York"]])
     assert places.marks(text).tolist() == [1, 2, 3, 0, 0, 4, 1, 3]
 
@@ -231,7 +232,7 @@ def test_names_are_found_in_any_letter_case(name):
     tagger = train(name, pairs)
     assert tagger.tag(sentences) == expected
     assert train(name, pairs, recase=0.0).tag(sentences) != expected
-    assert "eve" not in tagger.model.parameters["words"]
+    assert hashes(["eve"])[0] not in tagger.model.parameters["word_keys"]
 
 
 def test_the_casing_of_a_sentence():

@@ -26,13 +26,9 @@ def corpus(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "content", "is_own"),
     [
-        (PREDICTIONS, "Ada B-PER B-PER\nsaw O O\nOslo B-LOC B-ORG\n\n", True),
-        (PREDICTIONS, "Ada B-PER O\nsaw O O\n\n", True),
-        (PREDICTIONS, "Ada PROPN NOUN\nsaw VERB VERB\n\n", True),
+        (PREDICTIONS, "Ada B-PER B-PER\nsaw O O\nOslo B-LOC B-ORG\n\n", False),  # two annotators
         (PREDICTIONS, "", True),
         (PREDICTIONS, "Ada B-PER\nsaw O\n\n", False),
-        (PREDICTIONS, "Ada NNP B-PER\nsaw VBD O\n\n", False),
-        (PREDICTIONS, "Oslo B-ORG B-LOC\nBank I-ORG O\nsaw O O\nit O O\n\n", False),  # nested entities
         (PREDICTIONS, '{\n  "format_version": 1\n}', False),
         (PREDICTIONS, PAGE, False),
         (EVALUATION_PAGE, PAGE, True),

@@ -139,14 +139,10 @@ def test_on_windows_tensorflow_gets_only_ascii_paths(tmp_path, monkeypatch):
 def test_an_exported_folder_tags_alike_without_the_saved_model(model_folder, tagger, tmp_path, capsys):
     command = ["export", "--model", str(model_folder), "--output", str(tmp_path / "shipped")]
     assert main(command) == 0
-    assert {each.name for each in (tmp_path / "shipped").iterdir()} == {
-        "model.onnx",
-        "model.json",
-        "history.csv",
-    }
+    assert {each.name for each in (tmp_path / "shipped").iterdir()} == {"model.onnx", "model.json"}
     shipped = chaintag.load(tmp_path / "shipped")
     assert shipped.annotate([SENTENCES]) == tagger.annotate([SENTENCES])
-    assert shipped.evaluate().f1 == tagger.evaluate().f1
+    assert shipped.evaluate(sample("dev")).f1 == tagger.evaluate(sample("dev")).f1
     with pytest.raises(ChaintagError, match="no SavedModel"):
         with_weights(shipped.model)
     assert main(command) == 2 and "not an empty folder" in capsys.readouterr().err

@@ -65,7 +65,7 @@ TURKISH = " ".join(f"Ankara '{ending}" for ending in ENDINGS.split())
             "Mr . Wu met A . Li .|Bob left .",
         ),
         (
-            "la Minas. ~Energía dijo que Minas y Minas .",
+            " | ".join(f"la Minas. ~Energía dijo que Minas y Minas {n} ." for n in "abcde"),
             "De Agua. Energía. Luego",
             "De Agua. Energía .|Luego",
         ),

@@ -13,6 +13,8 @@ from chaintag.model.neural.features.word_vectors import gather_rows
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.layers.weights import Weight
 
+_DROPOUT = 0.4  # of each affix; without it, their sum soon memorizes the training words
+
 
 class Affixes(WordFeature):
     """The sum of the vectors of a word's prefixes and suffixes, of those that are common in training."""
@@ -35,7 +37,11 @@ class Affixes(WordFeature):
         return tf.reshape(batch.vocabulary.ids("affixes", tf.reshape(keys, [-1])), [-1, keys.shape[1]])
 
     def call(self, ids: tf.Tensor, mode: Mode) -> Columns:
-        return Columns(tf.reduce_sum(gather_rows(self.table, ids), 1))
+        shares = tf.cast(ids > 0, tf.float32)
+        if mode.training:
+            is_dropped = tf.reshape(mode.bernoulli_mask(tf.size(ids), _DROPOUT), tf.shape(ids))
+            shares *= tf.cast(~is_dropped, tf.float32) / (1 - _DROPOUT)
+        return Columns(tf.reduce_sum(gather_rows(self.table, ids) * shares[..., None], 1))
 
     def declared_weights(self) -> dict[str, Weight]:
         return {"affixes/table": Weight(self.table, lexicon="affixes", is_sparse=True)}

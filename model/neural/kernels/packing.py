@@ -80,7 +80,7 @@ class Steps:
         return item
 
     def concat(self) -> tf.Tensor:
-        with tf.device("CPU"):
+        with tf.device("CPU:0"):
             packed, _ = tf.raw_ops.TensorListConcat(
                 input_handle=self.handle, element_dtype=self.spec.dtype, element_shape=self.spec.shape
             )
@@ -175,7 +175,7 @@ def on_one_thread(work: Callable[[], T]) -> T:
     if tf.executing_eagerly():
         return work()
     unit = never_inlined(work)
-    with tf.device("CPU"), tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+    with tf.device("CPU:0"), tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
         return unit()
 
 

@@ -4,28 +4,34 @@ from __future__ import annotations
 
 import logging
 import os
+import re
+import shutil
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import tensorflow as tf
 
 from chaintag.environment import variables
-from chaintag.errors import ChaintagError
+from chaintag.errors import ChaintagError, is_out_of_memory
 from chaintag.model.core.chain_model import ChainModel, Document
 from chaintag.model.core.info import ModelInfo
 from chaintag.model.core.parallel import parallel_map
 from chaintag.model.neural.saved_model.plain_paths import plain_path
 from chaintag.model.saving import storage
+from chaintag.model.saving.exporting import write_export
 
 if TYPE_CHECKING:
     from chaintag.model.decoding import ChainScores
 
 log = logging.getLogger(__name__)
 
+_GRAPH_FILE = re.compile(r"(saved_model\.pb|fingerprint\.pb|model\.onnx|variables/[\w.-]+)$")
 _STARTED_IN = os.getpid()
 _LARGEST_ONNX = 1_900_000_000  # bytes of weights: a protocol buffer ends at 2 GiB
 
@@ -40,10 +46,12 @@ class GraphModel(ChainModel):
     @classmethod
     def load(cls, folder: Path, info: ModelInfo) -> GraphModel:
         _refuse_after_fork()
-        with plain_path(folder) as path, tf.device("CPU"):
+        with plain_path(folder) as path, tf.device("CPU:0"):
             try:
                 model = cls(tf.saved_model.load(path), info)
             except Exception as error:  # a damaged file surfaces as any of half a dozen types
+                if is_out_of_memory(error):
+                    raise MemoryError(str(error)) from error
                 reason = str(error).strip().partition("\n")[0]
                 raise ChaintagError(
                     f"The SavedModel in {folder} is damaged ({reason}). Copy the folder again, or train anew."
@@ -55,10 +63,28 @@ class GraphModel(ChainModel):
         return model
 
     def __getstate__(self) -> dict[str, Any]:
-        """TensorFlow's objects do not pickle, so a copy takes them from the same folder."""
-        if self.folder is None:
-            raise ChaintagError("Only a model that was saved can be pickled.")
-        return {name: getattr(self, name) for name in ("folder", "info", "seen", "threads", "uses_context")}
+        """TensorFlow's objects do not pickle, so a copy holds the files of an export."""
+        with TemporaryDirectory() as scratch:
+            write_export(self, folder := Path(scratch))
+            files = {
+                each.relative_to(folder).as_posix(): each.read_bytes() for each in storage.files_under(folder)
+            }
+        state = super().__getstate__()
+        return {"files": files, "threads": self.threads} | {
+            name: state[name] for name in ("info", "uses_context")
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if files := state.pop("files", None):
+            self._unpacked = TemporaryDirectory()  # it goes when the model does
+            self.folder = Path(self._unpacked.name)
+            for name, content in files.items():
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / name).write_bytes(content)
+        vars(self).update(state)
+
+    def __init_subclass__(cls) -> None:
+        ForkingPickler.register(cls, _for_worker)
 
     def __getattr__(self, name: str) -> Any:
         """On first use: an error while unpickling would leave a pool waiting for ever."""
@@ -97,6 +123,12 @@ class GraphModel(ChainModel):
     def write_parameters(self, folder: Path) -> None:
         from chaintag.model.neural.saved_model.export import signatures_of
 
+        if self.folder is not None:  # a loaded graph may be of an earlier format, which is not traced again
+            _check_not_replaced(self.folder, storage.read_info(self.folder), repr(self.info.history))
+            for name in filter(_GRAPH_FILE.match, storage.own_files(self.folder)):
+                (folder / name).parent.mkdir(exist_ok=True)
+                shutil.copyfile(self.folder / name, folder / name)
+            return
         self.graph.temperature.assign(self.info.temperature)
         signatures = signatures_of(self.graph, self.info)
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
@@ -149,7 +181,7 @@ class GraphModel(ChainModel):
         sentences = list(chain.from_iterable(documents))
         lengths = np.fromiter(map(len, sentences), np.int32, len(sentences))
         windows = np.arange(len(documents), dtype=np.int32).repeat(list(map(len, documents)))
-        with tf.device("CPU"):
+        with tf.device("CPU:0"):
             tokens = tf.constant(list(chain.from_iterable(sentences)), tf.string)
             states, scores = self._run(
                 tokens, *map(tf.constant, (lengths, windows, *self._precomputed(documents)))
@@ -161,15 +193,30 @@ class GraphModel(ChainModel):
         return []
 
 
+def _for_worker(model: GraphModel) -> Any:
+    """A pool's worker is on this machine and gets the model with every task, so it gets only the path."""
+    if model.folder is None:
+        raise ChaintagError("Only a model that was saved can be sent to another process.")
+    state = {name: getattr(model, name) for name in ("folder", "info", "threads", "uses_context")}
+    return object.__new__, (type(model),), state
+
+
+ForkingPickler.register(GraphModel, _for_worker)
+
+
 @lru_cache(maxsize=2)
 def _loaded(folder: Path, history: str) -> ChainModel:
     """Kept, since a pool sends its function anew with every task."""
     model = storage.load(folder)
-    if repr(model.info.history) != history:
+    _check_not_replaced(folder, model.info, history)
+    return model
+
+
+def _check_not_replaced(folder: Path, found: ModelInfo, history: str) -> None:
+    if repr(found.history) != history:
         raise ChaintagError(
             f"The model in {folder} was replaced after this tagger was loaded. Load it again."
         )
-    return model
 
 
 def _refuse_after_fork() -> None:

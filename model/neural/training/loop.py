@@ -20,7 +20,7 @@ from chaintag.model.neural.private_apis import keras_seed_source
 from chaintag.model.neural.saved_model.encoder_model import EncoderModel
 from chaintag.model.neural.saved_model.export import build_graph
 from chaintag.model.neural.saved_model.graph_model import GraphModel
-from chaintag.model.neural.settings import Platform, part
+from chaintag.model.neural.settings import Architecture, Platform, part
 from chaintag.model.neural.training.epochs import EpochCallback
 from chaintag.model.neural.training.lexicons import warm_start
 from chaintag.model.neural.training.optimizer import Adam
@@ -34,8 +34,8 @@ log = logging.getLogger(__name__)
 
 
 def train_network(job: TrainingJob) -> GraphModel:
-    placement = place(part(Platform, job.settings), shares_gpu=job.settings["transformer"] is not None)
-    with tf.device("CPU"):
+    placement = place(part(Platform, job.settings), part(Architecture, job.settings))
+    with tf.device("CPU:0"):
         plan = plan_network(job)
     with closing(plan.features) if plan.features else nullcontext():
         return _train(job, plan, placement)
@@ -45,7 +45,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
     spec, recipe, steps = plan.spec, plan.recipe, plan.batches.steps_per_epoch
     assert recipe.epochs is not None
     # The network that is scored and exported stays on the CPU, wherever its copy is trained.
-    with tf.device("CPU"), _seeded(job.seed):
+    with tf.device("CPU:0"), _seeded(job.seed):
         exported = Network(spec)
         graph = build_graph(exported, spec)
     with placement.scope(), _seeded(job.seed):
@@ -62,7 +62,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
 
     settings = job.settings | asdict(spec.architecture) | asdict(recipe)
     settings["transformer_precision"] = plan.encoder and plan.encoder.precision
-    info = ModelInfo(job.tagger, [], job.train.has_entities, settings | {"precision": placement.dtype.name})
+    info = ModelInfo(job.tagger, [], job.train.has_entities, settings | {"precision": placement.precision})
     tagger = GraphModel(graph, info) if plan.encoder is None else EncoderModel(graph, info, plan.encoder)
     info.labels = list(dict.fromkeys(tagger.state_tags))
 
@@ -77,7 +77,7 @@ def _train(job: TrainingJob, plan: NetworkPlan, placement: Placement) -> GraphMo
         if not epochs.is_finished:
             done = len(epochs.history)
             data = examples(plan, range(done, recipe.epochs), exported, placement)
-            with closing(epochs), placement.device():
+            with closing(epochs), placement.device(), placement.arithmetic():
                 trainer.fit(
                     data,
                     initial_epoch=done,
@@ -107,7 +107,7 @@ def examples(plan: NetworkPlan, epochs: range, network: Network, placement: Plac
     def for_worker(context: tf.distribute.InputContext) -> tf.data.Dataset:
         local = context.num_replicas_in_sync // context.num_input_pipelines
         replicas = range(context.input_pipeline_id * local, (context.input_pipeline_id + 1) * local)
-        with tf.device("CPU"):
+        with tf.device("CPU:0"):
             batches = dataset(plan.batches, epochs, replicas, context.num_replicas_in_sync)
             encode = tf.autograph.experimental.do_not_convert(
                 lambda batch: Example.of(batch, network, plan.features)

@@ -3,7 +3,8 @@
 import json
 import os
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ import tensorflow as tf
 
 from chaintag.download import cache_folder
 from chaintag.errors import ChaintagError
-from chaintag.model.neural.settings import Platform
+from chaintag.model.core.devices import check_cuda_libraries
+from chaintag.model.neural.private_apis import op_determinism
+from chaintag.model.neural.settings import Architecture, Platform
 
 _MIN_SPEEDUP = 1.25  # casting eats a smaller gain
 
@@ -21,8 +24,26 @@ _MIN_SPEEDUP = 1.25  # casting eats a smaller gain
 class Placement:
     strategy: tf.distribute.Strategy
     on_gpu: bool
-    dtype: tf.DType
+    precision: str  # of the matrix products: float32, bfloat16 or tf32
     is_distributed: bool
+
+    @property
+    def dtype(self) -> tf.DType:
+        return tf.bfloat16 if self.precision == "bfloat16" else tf.float32
+
+    @contextmanager
+    def arithmetic(self) -> Iterator[None]:
+        """While steps run. Left to itself, a GPU sums in no fixed order, and multiplies in TF32."""
+        if not self.on_gpu:
+            yield
+            return
+        had_tf32 = tf.config.experimental.tensor_float_32_execution_enabled()
+        tf.config.experimental.enable_tensor_float_32_execution(self.precision == "tf32")
+        try:
+            with op_determinism():
+                yield
+        finally:
+            tf.config.experimental.enable_tensor_float_32_execution(had_tf32)
 
     def scope(self) -> AbstractContextManager[Any]:
         """Where variables are made."""
@@ -37,27 +58,34 @@ class Placement:
         where = (
             f"{self.strategy.num_replicas_in_sync} {kind} replicas" if self.is_distributed else f"the {kind}"
         )
-        return f"{where}, with {self.dtype.name} matrix products"
+        return f"{where}, with {self.precision} matrix products"
 
 
-def place(platform: Platform, shares_gpu: bool = False) -> Placement:
+def place(platform: Platform, architecture: Architecture | None = None) -> Placement:
     """Call it before any other TensorFlow operation: a cluster can only be joined then."""
     has_gpu = bool(gpus := tf.config.get_visible_devices("GPU"))
-    for gpu in gpus if shares_gpu else ():  # or TensorFlow takes all its memory, and leaves PyTorch none
-        with suppress(RuntimeError):
-            tf.config.experimental.set_memory_growth(gpu, True)
+    if platform.device == "gpu" or (has_gpu and platform.device != "cpu"):
+        check_cuda_libraries()
     if platform.device == "gpu" and not has_gpu:
         raise ChaintagError(
             'TensorFlow finds no GPU. Install its libraries with pip install ".[gpu]", or use --device cpu.'
         )
     on_gpu = has_gpu and platform.device != "cpu"
     strategy = _strategy(on_gpu) if platform.distribute else tf.distribute.get_strategy()
-    if platform.precision == "auto":
+    # Only the CPU's LSTM kernel has bfloat16.
+    has_kernel = architecture is None or architecture.encoder != "rnn" or architecture.chars == "bilstm"
+    if on_gpu:
+        precision = "tf32" if platform.precision != "float32" and all(map(_has_tf32, gpus)) else "float32"
+    elif has_kernel and platform.precision == "auto":
         # The workers of a cluster may have different processors.
-        is_half = not on_gpu and not platform.distribute and bfloat16_is_faster()
+        precision = "bfloat16" if not platform.distribute and bfloat16_is_faster() else "float32"
     else:
-        is_half = platform.precision == "bfloat16"
-    return Placement(strategy, on_gpu, tf.bfloat16 if is_half else tf.float32, platform.distribute)
+        precision = platform.precision if has_kernel else "float32"
+    return Placement(strategy, on_gpu, precision, platform.distribute)
+
+
+def _has_tf32(gpu: Any) -> bool:
+    return tf.config.experimental.get_device_details(gpu).get("compute_capability", (0, 0)) >= (8, 0)
 
 
 def bfloat16_is_faster() -> bool:
@@ -80,7 +108,7 @@ def bfloat16_is_faster() -> bool:
 def _product_seconds(dtype: tf.DType) -> float:
     multiply = tf.function(lambda left, right: tf.matmul(left, right), autograph=False)
     seconds = []
-    with tf.device("CPU"):
+    with tf.device("CPU:0"):
         left, right = tf.ones([256, 400], dtype), tf.ones([400, 800], dtype)
         for _ in range(40):
             start = time.perf_counter()
