@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache, partial
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from chaintag.data_utils.corpus import OUTSIDE, PLAIN, UNLABELLED, Corpus, Sentence
 from chaintag.data_utils.formats.raw import RawCorpus
@@ -184,13 +184,20 @@ def _keep_question_mark_tag(parts: list[RawCorpus]) -> None:
 
 def _respell(part: RawCorpus, spellings: dict[str, str]) -> None:
     distinct = dict.fromkeys(part.tags)
+    if "I" in distinct and "I" not in spellings:  # as in KMOU's corpus, only B has the type
+        for at, previous in enumerate(islice(part.tags, len(part.tags) - 1), 1):
+            if part.tags[at] == "I" and (label := split_tag(spellings.get(previous, previous))[1]):
+                part.tags[at] = spellings[f"I-{label}"] = f"I-{label}"
+        distinct = dict.fromkeys(part.tags)
     for tag in distinct:
         if tag not in spellings:
             message = (
-                f"{excerpt(tag)} is malformed: entity tags are O, or a prefix and a type as in B-PER. "
+                "it holds several tags, as in nested annotation, and a tagger learns one. Keep one a token."
+                if holds_several_tags(tag)
+                else "entity tags are O, or a prefix and a type as in B-PER. "
                 "Correct it, or give --tags-as plain if these tags mark no entities."
             )
-            raise part.error_at(part.tags.index(tag), message)
+            raise part.error_at(part.tags.index(tag), f"{excerpt(tag)} is malformed: {message}")
     if changed := {tag: spellings[tag] for tag in distinct if spellings[tag] != tag}:
         _replace(part.tags, changed)
         shown = ", ".join(f"{old} as {new}" for old, new in list(changed.items())[:3])

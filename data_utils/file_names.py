@@ -63,15 +63,19 @@ def fold_pairs(files: Sequence[Path]) -> tuple[list[Path], dict[Path, str]]:
 
 
 def _unused_in_projects(files: Sequence[Path]) -> dict[Path, str]:
-    """INCEpTION exports a document several times. Its curated version counts, or else one annotator's."""
+    """INCEpTION exports a document several times. Its curated version counts, or else the annotators'."""
     unused = {}
-    for root in {file.parent for file in files if _PROJECT.fullmatch(file.name)}:
-        inside = [file for file in files if file.is_relative_to(root)]
-        counting: dict[str, Path] = {}
-        for folder in ("curation", "annotation"):
-            for file in inside:
-                if file.parent.parent == root / folder and file.stem != "INITIAL_CAS":
-                    counting.setdefault(file.parent.name, file)
-        for file in sorted(set(inside) - set(counting.values())):
-            unused[file] = "INCEpTION's own files, and further versions of a document"
+    roots = {file.parent for file in files if _PROJECT.fullmatch(file.name)}
+    versions = [file for file in files if file.parent.parent.name in ("annotation", "curation")]
+    curated = {file.parent for file in versions if file.parent.parent.name == "curation"}
+    counting = {
+        file
+        for file in versions
+        if file.stem != "INITIAL_CAS"
+        if file.parent in curated or file.parents[2] / "curation" / file.parent.name not in curated
+    }
+    for file in sorted(
+        {*versions, *(file for file in files if not roots.isdisjoint(file.parents))} - counting
+    ):
+        unused[file] = "INCEpTION's own files, and further versions of a document"
     return unused

@@ -11,9 +11,11 @@ from chaintag.data_utils.assembling import assemble, gather_notes, standardize
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.formats import memory
 from chaintag.data_utils.formats.annotations import require_few_faults, tag_texts
+from chaintag.data_utils.formats.annotators import one_version_each
 from chaintag.data_utils.formats.catalogue import read_file
 from chaintag.data_utils.formats.containers import Unpacker
 from chaintag.data_utils.formats.raw import RawCorpus
+from chaintag.data_utils.formats.sentence_breaks import settle_sentence_ends
 from chaintag.data_utils.model_labels import model_labelled
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.sources import PathName, display_name, fingerprint, list_corpus
@@ -69,12 +71,16 @@ def read_with_parts(
         name, parts, left_out = memory.NAME, [memory.read_pairs(source)], {}
     for part in parts:
         tag_texts(part, options, tokenized_by or TokenizerConfig(options.tokenizer, {}))
+    parts = one_version_each(parts, left_out)
     require_few_faults(parts)
     omissions = [f"left out {_listed(names, 20)} ({reason})" for reason, names in left_out.items()]
     if not any(part.tokens for part in parts):
         found = "; ".join(gather_notes(parts) + omissions) or "it is empty"
         raise FileError(name, None, f"no tagged sentence: {found}. Give data with words and their tags.")
-    corpus = assemble(parts, standardize(parts, options))
+    scheme = standardize(parts, options)
+    for part in parts:
+        settle_sentence_ends(part, scheme)
+    corpus = assemble(parts, scheme)
     if len(parts) > 1:
         names = _listed([Path(part.file).name for part in parts], 5)
         corpus.notes.insert(0, f"{len(parts):,} files as one corpus: {names}")

@@ -20,13 +20,13 @@ class Place(NamedTuple):
         return FileError(file, self.line, f"{self}: {message}" if self.record else message)
 
 
-class Mark(NamedTuple):
-    """A span. What the file lacks, or gives in no usable form, is None."""
+class RawSpan(NamedTuple):
+    """A span as the file gives it. What the file lacks, or gives in no usable form, is None."""
 
     start: int | None
     end: int | None
     label: str | int | None  # `?` marks tokens as not labelled
-    quote: str | None = None  # the text that it must cover
+    quote: str | None = None  # the text that it must cover; without offsets, at each of its mentions
     hints: tuple[str, ...] = ()  # its other strings, of which one may be that text
     origin: tuple[str, int] | None = None  # its own file and line, if they are not the text's
 
@@ -34,17 +34,18 @@ class Mark(NamedTuple):
 @dataclass(slots=True)
 class AnnotatedText:
     text: str
-    marks: list[Mark]
+    spans: list[RawSpan]
     place: Place
     fields: dict[str, Any] = field(default_factory=dict)  # its id and the like, for `convert`
     lines: Sequence[tuple[int, int]] = ()  # (offset, line) wherever the line in the file changes
-    words: Offsets | None = None  # its own tokens
-    keeps_words: bool = False  # else they serve only for offsets that count tokens
-    sentence_starts: Sequence[int] = ()  # known ones; without `keeps_words`, the tokenizer finds more
-    counts: str | None = None  # the convention of its offsets, as in --offsets, where the format settles it
-    is_joined: bool = False  # the file has tokens only, and the text was made of them
+    tokens: Offsets | None = None  # its own tokens
+    keeps_tokens: bool = False  # else they serve only for offsets that count tokens
+    sentence_starts: Sequence[int] = ()  # known ones; without `keeps_tokens`, the tokenizer finds more
+    convention: str | None = None  # of its offsets, as in --offsets, where the format settles it
+    is_pretokenized: bool = False  # the file has tokens only, and the text was made of them
     is_partial: bool = False  # nothing is known of the tokens outside its spans
-    dropped: Sequence[int] = ()  # where each entity starts that the reader could not make a mark of
+    dropped: Sequence[int] = ()  # where each entity starts that the reader could not make a span of
+    error: str = ""  # why the record is faulty
 
 
 def locate(words: Iterable[str], text: str) -> Offsets | None:

@@ -7,146 +7,74 @@ from itertools import accumulate, pairwise
 from sys import intern
 
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED, SourceRecord, Span
-from chaintag.data_utils.formats.annotated_text import AnnotatedText, Mark, Offsets
-from chaintag.data_utils.formats.offsets import (
-    Convention,
-    Fit,
-    choose_convention,
-    fits,
-    is_same,
-    quoted_span,
-    words_of,
-)
+from chaintag.data_utils.formats.alignment import Aligner
+from chaintag.data_utils.formats.annotated_text import AnnotatedText, Offsets
+from chaintag.data_utils.formats.offsets import tokens_of
 from chaintag.data_utils.formats.raw import RawCorpus
-from chaintag.data_utils.numbered_tags import label_names
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.schemes import to_tags
 from chaintag.data_utils.tokens import TokenizedText, TokenizerConfig
 from chaintag.errors import FileError
-from chaintag.wording import counted, excerpt
+from chaintag.wording import excerpt
 
 
 def tag_texts(raw: RawCorpus, options: ReadOptions, tokenizer: TokenizerConfig) -> None:
     """Turn `raw.texts` into its tokens and tags. A text with a faulty span is left out, and noted."""
     if raw.texts:
-        _Tagging(raw, options, tokenizer).run()
+        _Tagging(raw, tokenizer).run(options)
 
 
 def require_few_faults(parts: list[RawCorpus]) -> None:
     """A few faulty records are slips. More are a sign that the whole corpus is misread."""
     faults = [fault for part in parts for fault in part.faults]
-    sound = sum(part.sound_texts for part in parts)
-    if faults and (not sound or len(faults) > min(1 + sound / 3, 3 + sound / 10)):
+    valid = sum(part.valid_texts for part in parts)
+    if faults and (not valid or len(faults) > min(1 + valid / 3, 3 + valid / 10)):
         more = f" {len(faults):,} records have such faults, too many to leave out." if faults[1:] else ""
         raise FileError(faults[0].file, faults[0].line, faults[0].message + more)
 
 
 class _Tagging:
-    def __init__(self, raw: RawCorpus, options: ReadOptions, tokenizer: TokenizerConfig) -> None:
-        self.raw, self.options, self.tokenizer = raw, options, tokenizer
-        self.names = {} if options.labels is None else label_names(options.labels, options.encoding)
-        self.tokenized: dict[
-            int, TokenizedText
-        ] = {}  # of the texts whose tokens were needed early, by their `id`
+    def __init__(self, raw: RawCorpus, tokenizer: TokenizerConfig) -> None:
+        self.raw, self.tokenizer = raw, tokenizer
+        self.early: dict[
+            int, tuple[TokenizedText, set[int]]
+        ] = {}  # tokens and their edges, by the text's `id`
 
-    def run(self) -> None:
-        items, self.raw.texts = self.raw.texts, []
-        self.raw.known_kind = "entities"
-        found = self._convention([item for item in items if item.marks and not item.counts])
+    def run(self, options: ReadOptions) -> None:
+        raw = self.raw
+        aligner = Aligner(raw, options, None if self.tokenizer.name == "characters" else self._token_edges)
+        items, raw.texts, raw.known_kind = raw.texts, [], "entities"
         for item in items:
-            convention = Convention.named(item.counts) if item.counts else found
             try:
-                spans = list(self._spans(item, convention))
+                spans = aligner.spans(item)
             except FileError as fault:
-                self.raw.faults.append(fault)
+                raw.faults.append(fault)
                 reason = fault.message.removeprefix(f"{item.place}: ").rpartition(". ")[0]
-                self.raw.tally("record", "left out for a faulty span", item.place, example=reason)
+                raw.tally("record", "left out for a faulty span", item.place, example=reason)
             else:
-                self.raw.sound_texts += bool(spans)
-                self._add(item, spans, item.keeps_words or convention.unit == "tokens")
+                raw.valid_texts += bool(spans)
+                self._add(item, spans, item.keeps_tokens or aligner.convention_of(item).unit == "tokens")
 
-    def _convention(self, items: list[AnnotatedText]) -> Convention:
-        if self.options.offsets:
-            return Convention.named(self.options.offsets)
-        if not items:
-            return Convention()
-        edges: dict[int, set[int]] = {}
-
-        def token_edges(item: AnnotatedText) -> set[int]:
-            if id(item) not in edges:
-                tokenized = self.tokenized[id(item)] = self._tokenize(item)
-                edges[id(item)] = {*tokenized.starts, *tokenized.ends}
-            return edges[id(item)]
-
-        convention = choose_convention(items, token_edges)
-        if convention is None:
-            return Convention()
-        if convention != Convention():
-            self.raw.notes.append(f"the offsets {convention.describe()}: only so do the spans fit the text")
-        cutting = [
-            (item, start, end)
-            for item in items
-            for mark, fit, (start, end) in zip(
-                item.marks, fits(convention, item, token_edges), convention.spans(item), strict=True
-            )
-            if fit == Fit.NONE
-            and mark.quote is None
-            and end <= len(item.text)
-            and item.text[start:end].strip()
-        ]
-        total = sum(len(item.marks) for item in items)
-        if len(cutting) > 1 + total / 4 and self.tokenizer.name != "characters":
-            item, start, end = cutting[0]
-            text = item.text
-            shown = f"{text[max(0, start - 15) : start]}[{text[start:end][:40]}]{text[end : end + 15]}"
-            message = (
-                f"{len(cutting):,} of {total:,} spans cut a word, as in {shown!r}, whether offsets count "
-                "characters, UTF-16 units or tokens. Was the text changed after it was labelled? "
-                "If the spans are meant so, give --offsets characters."
-            )
-            raise item.place.error(self.raw.file, message)
-        return convention
-
-    def _spans(self, item: AnnotatedText, convention: Convention) -> Iterator[Span]:
-        text = item.text
-        labelled = {mark[:2] for mark in item.marks if mark.label is not None}
-        for mark, (start, end) in zip(item.marks, convention.spans(item), strict=True):
-            if mark.start is None or mark.end is None:
-                what = excerpt(mark.quote or mark.label or "")
-                raise self._fault(item, mark, f"the span {what} has no offsets. Give it a start and an end.")
-            name = f"the span {mark.start} to {mark.end}"
-            if mark.label is None and mark[:2] in labelled:
-                continue  # a remark on another span
-            if mark.label is None:
-                raise self._fault(item, mark, f"{name} has no label. Give it one, or remove it.")
-            label = self.names.get(str(mark.label)) if isinstance(mark.label, int) else mark.label
-            if label is None:
-                message = f"{name} has the number {mark.label} for a label. Name the numbers with --labels."
-                raise self._fault(item, mark, message)
-            if mark.quote is not None and not is_same(text[start:end], mark.quote):
-                if not (quoted := quoted_span(item, mark)):
-                    message = f"the span for {excerpt(mark.quote)} points at {excerpt(text[start:end])}."
-                    raise self._fault(item, mark, f"{message} Correct its offsets.")
-                start, end = quoted
-            if not 0 <= start <= end <= len(text):
-                is_tokens = convention.unit == "tokens"
-                size = counted(len(words_of(item)), "token") if is_tokens else counted(len(text), "character")
-                raise self._fault(item, mark, f"{name} does not fit a text of {size}. Correct it.")
-            yield Span(start, end, label)
-
-    def _fault(self, item: AnnotatedText, mark: Mark, message: str) -> FileError:
-        return FileError(*mark.origin, message) if mark.origin else item.place.error(self.raw.file, message)
+    def _token_edges(self, item: AnnotatedText) -> set[int]:
+        if id(item) not in self.early:
+            tokenized = self._tokenize(item)
+            self.early[id(item)] = tokenized, {*tokenized.starts, *tokenized.ends}
+        return self.early[id(item)][1]
 
     def _tokenize(self, item: AnnotatedText) -> TokenizedText:
         from chaintag.data_utils.tokenizing import tokenize_text  # column files never load a tokenizer
 
-        return self.tokenized.pop(id(item), None) or tokenize_text(item.text, self.tokenizer)
+        return (
+            self.early.pop(id(item))[0]
+            if id(item) in self.early
+            else tokenize_text(item.text, self.tokenizer)
+        )
 
-    def _add(self, item: AnnotatedText, spans: list[Span], keeps_words: bool) -> None:
+    def _add(self, item: AnnotatedText, spans: list[Span], keeps_tokens: bool) -> None:
         raw, text = self.raw, item.text
         sentence_starts = set(item.sentence_starts)
-        if keeps_words:
-            whole = [(start, end) for start, end in words_of(item) if text[start:end].strip(" \t\r\n")]
+        if keeps_tokens:
+            whole = [(start, end) for start, end in tokens_of(item) if text[start:end].strip(" \t\r\n")]
         else:
             tokenized = self._tokenize(item)
             whole = list(zip(tokenized.starts, tokenized.ends, strict=True))
@@ -165,7 +93,7 @@ class _Tagging:
         lost = sorted([*item.dropped, *(span.start for span in overlapping)])
         for first, after in _sentence_bounds(starts, tags, sentence_starts):
             its_starts = array("I", starts[first:after])
-            tokenized_by = None if keeps_words else self.tokenizer
+            tokenized_by = None if keeps_tokens else self.tokenizer
             raw.records[len(raw.lines)] = SourceRecord(item.fields, text, its_starts, tokenized_by)
             if item.place.record:
                 raw.record_numbers[len(raw.lines)] = item.place.record

@@ -2,7 +2,6 @@
 
 from chaintag.data_utils.formats import (
     columns,
-    foreign,
     inline,
     json_files,
     record_sheets,
@@ -10,6 +9,7 @@ from chaintag.data_utils.formats import (
     spreadsheets,
     standoff,
     treebanks,
+    unsupported,
     webanno,
 )
 from chaintag.data_utils.formats.data_file import DataFile
@@ -20,19 +20,20 @@ from chaintag.data_utils.options import ReadOptions
 CATALOGUE = (
     standoff.BRAT,
     sentence_lines.PARALLEL,
+    inline.RASA,
+    inline.SGML,
+    unsupported.UNSUPPORTED,
     json_files.JSON,
     json_files.PYTHON,
     webanno.WEBANNO,
     standoff.PUBTATOR,
     treebanks.CONLL2012,
-    inline.RASA,
-    foreign.NO_CORPUS,
     record_sheets.RECORD_SHEET,
     inline.INLINE,
-    sentence_lines.HALVES,
+    sentence_lines.TAGS_AFTER_TAB,
     treebanks.CONLLU,
     spreadsheets.TOKEN_SHEET,
-    sentence_lines.JOINED,
+    sentence_lines.SLASH,
     columns.COLUMNS,
 )
 

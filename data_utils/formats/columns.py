@@ -8,10 +8,11 @@ from sys import intern
 
 from chaintag.data_utils.formats.data_file import DataFile, Format
 from chaintag.data_utils.formats.raw import RawCorpus
-from chaintag.data_utils.formats.table import WORD_NAME, Table, is_header, shared
-from chaintag.data_utils.limits import MAX_SENTENCE_TOKENS
+from chaintag.data_utils.formats.sentence_breaks import suggest_sentence_ends
+from chaintag.data_utils.formats.table import WORD_NAME, Table, interned, is_header
+from chaintag.data_utils.limits import MAX_COLUMNS
 from chaintag.data_utils.options import ReadOptions
-from chaintag.data_utils.record_files import plain_name
+from chaintag.data_utils.records.names import plain_name
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
 from chaintag.errors import FileError
 from chaintag.wording import counted, excerpt
@@ -22,7 +23,7 @@ BLANKS = " \t"  # `str.split` and `str.strip` would also take no-break spaces an
 WORD_PART = re.compile(r"\d+[-.]\d+")  # the id of a multiword range or an empty node
 MAX_TITLE_LINES = 8
 _KNOWN_ROWS = 50_000
-_MARK = re.compile(f"\ufeff?{DOCSTART}([ \t]|$)")
+_DOCSTART_LINE = re.compile(f"\ufeff?{DOCSTART}([ \t]|$)")
 _METADATA = re.compile(r"#\s*[\w.:-]+( id)? =( |$)|# (newdoc|newpar)\b")
 _REMARK = re.compile(r"#+ \S|##+[^#\s]")  # where a sentence may start, unless a tag follows
 _LABEL_STUDIO = " -X- _ "  # between a word and its tag, whose type may hold spaces
@@ -84,6 +85,9 @@ class Layout:
         is_remark = not in_sentence and _REMARK.match(line)
         if len(cells) == 1:
             return bool(is_remark) or (not in_sentence and not any(map(str.isalnum, line)))
+        if is_remark and "\t" not in line and (self.separator == "\t" or line.startswith("##")):
+            is_tag = cells[-1] in self.last_cells or looks_like_entity_tag(cells[-1])
+            return not is_tag or len(cells) not in (2, self.width)
         if is_remark and "\t" in line and " " in cells[0].strip(" "):
             last = cells[-1].strip(" ")
             return last not in self.last_cells and (" " in last or not looks_like_entity_tag(last))
@@ -119,7 +123,7 @@ class Layout:
             sum(row[at] == cells[at] for row in self.rows) <= 1 for at in self.entity_columns
         )
 
-    def mend(self, line: str) -> list[str]:
+    def repair(self, line: str) -> list[str]:
         """The cells of a row that a plain split gets wrong, or none if they are in doubt."""
         cells = self.split(line)
         if self.separator == "\t" and len(cells) > self.width:
@@ -139,12 +143,15 @@ class Layout:
                     *cells,
                     *[""] * missing,
                 ]  # if the tag is among the empty cells, that is reported later
+        is_nested = self.width - 1 in self.entity_columns and self.width < len(cells) <= MAX_COLUMNS
+        if is_nested and all(map(looks_like_entity_tag, cells[self.width - 1 :])):
+            return cells
         if missing < 0 and "\t" in line and self.entity_columns:
             extra_is_tag = any(map(looks_like_entity_tag, cells[self.width :]))
             return [] if extra_is_tag else cells[: self.width]  # a remark beside the tag
         return [] if missing else cells
 
-    def complaint(self, line: str) -> str:
+    def row_error(self, line: str) -> str:
         cells = len(self.split(line))
         if not self.last_cells or (cells > self.width and not self.separator_fits):
             return (
@@ -173,7 +180,7 @@ def _preamble(lines: list[str], layout: Layout) -> tuple[int, list[str]]:
     return (end if sample_rows(lines[end : end + 1000], 1) and layout.last_cells.total() > 1 else 0), []
 
 
-def _fill(table: Table, lines: list[str], skipped: int, layout: Layout) -> None:
+def _add_rows(table: Table, lines: list[str], skipped: int, layout: Layout) -> None:
     separator, width, numbered = layout.separator, layout.width, layout.numbered
     # Most rows repeat an earlier one, but for a token's number in front, and are cut only once.
     known: dict[str, Sequence[str]] = {}
@@ -190,24 +197,27 @@ def _fill(table: Table, lines: list[str], skipped: int, layout: Layout) -> None:
             line = whole_line.rstrip(BLANKS)
             first = line[:1]
             is_comment = first == "#" and layout.is_comment(line, bool(rows))
-            is_mark = NEWDOC.match(line) if is_comment else first in "-\ufeff" and _MARK.match(line)
-            if is_mark or not line or line.isspace() or len(rows) > MAX_SENTENCE_TOKENS:
+            starts_document = (
+                NEWDOC.match(line) if is_comment else first in "-\ufeff" and _DOCSTART_LINE.match(line)
+            )
+            if starts_document or not line or line.isspace():
                 table.add_sentence(rows, numbers)
                 rows, numbers = [], []
-                if is_mark:
+                if starts_document:
                     table.raw.start_document()
                 continue
             if is_comment:
                 continue
             cells = line.split(separator)
             is_regular = len(cells) == width and (separator == "\t" or not ("" in cells or "\t" in line))
-            cells = cells if is_regular else layout.mend(line)
+            cells = cells if is_regular else layout.repair(line)
             if not cells:
-                raise FileError(table.raw.file, number, layout.complaint(line))
+                raise FileError(table.raw.file, number, layout.row_error(line))
+            table.is_ragged |= len(cells) > width
             is_word_part = numbered and "\t" in line and WORD_PART.fullmatch(cells[0])
             if is_word_part or cells == table.names:  # files joined end to end repeat their header
                 continue
-            row = shared(cells)
+            row = interned(cells)
             if len(known) == _KNOWN_ROWS:
                 known.clear()
             if is_regular and first != "#":
@@ -227,13 +237,14 @@ def _read_columns(file: DataFile, options: ReadOptions) -> RawCorpus:
     if skipped:
         first = next(line for line in lines if line.strip())
         table.raw.notes.append(f"skipped {counted(skipped, 'line')} of title or header: {excerpt(first)}")
-    _fill(table, lines, skipped, layout)
+    _add_rows(table, lines, skipped, layout)
     if layout.separator == "\t":
         table.unquote()
     table.split_by_numbers()
     table.split_by_flags()
     raw = table.select(options)
-    table.require_sentence_breaks("Put an empty line after each sentence.")
+    if not raw.suggested_ends:
+        suggest_sentence_ends(raw)
     return raw
 
 

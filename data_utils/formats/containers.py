@@ -11,9 +11,9 @@ from chaintag.data_utils.compression import compression_of, decompressing
 from chaintag.data_utils.file_names import NOT_DATA, file_pair, fold_pairs, is_data
 from chaintag.data_utils.formats.data_file import DataFile
 from chaintag.data_utils.formats.docbin import docbin_as_json, is_docbin
-from chaintag.data_utils.formats.foreign import refuse_binary
 from chaintag.data_utils.formats.record_sheets import RECORD_SHEET
 from chaintag.data_utils.formats.spreadsheets import TOKEN_SHEET
+from chaintag.data_utils.formats.unsupported import refuse_binary
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.excel import as_csv, excel_sheets
 from chaintag.data_utils.records.parquet import PARQUET_START, parquet_batches, parquet_rows

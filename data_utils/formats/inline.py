@@ -1,50 +1,104 @@
-"""Entities marked in the text as `[Oslo](city)`: an example a line, or in Rasa's YAML and Markdown."""
+"""Entities marked in the text: an example a line, Rasa's YAML and Markdown, and MUC's SGML."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from chaintag.data_utils.formats.annotated_text import AnnotatedText, Mark, Place
+from chaintag.data_utils.formats.annotated_text import AnnotatedText, Place
+from chaintag.data_utils.formats.columns import Layout
 from chaintag.data_utils.formats.data_file import DataFile, Format
+from chaintag.data_utils.formats.markup import MARKDOWN, XML, Markup, find_markup
 from chaintag.data_utils.formats.raw import RawCorpus
+from chaintag.data_utils.formats.sentence_lines import find_separator
+from chaintag.data_utils.options import ReadOptions
+from chaintag.data_utils.sources import unix_lines
 from chaintag.errors import FileError
-from chaintag.wording import excerpt
 
-# The label may have a normal form after it, `(city:New York)`, or stand in JSON, `{"entity": "city"}`.
-_ENTITY = re.compile(
-    r"\[(?P<text>[^\[\]]+)\]"
-    r"(?:\((?P<label>[^():]+)(?::[^()]*)?\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
-)
-_JSON_LABEL = re.compile(r"""["']entity["']\s*:\s*["']([^"']+)["']""")
-_LINK = re.compile(r"\]\((\w+://|mailto:|[^()]*[/#][^():]*\)|[^()]*\.(md|html?|txt|pdf|png|svg|jpe?g|py)\))")
 _BULLET = re.compile(r"\s*[-*+]\s+")
 _SECTION = re.compile(r"^##\s*(intent|synonym|regex|lookup):", re.MULTILINE)
 _NLU = re.compile(r"^nlu:[ \t]*(#.*)?$", re.MULTILINE)
 _LISTED_SECTION = re.compile(_SECTION.pattern + r".*\n\s*[-*+] ", re.MULTILINE)
-_COMMENT = re.compile(r"#+ |\s*<!--.*-->\s*$")
+_COMMENT = re.compile(r"#+ |\s*<!--.*-->\s*$|```")
+_ENTITY_TAG = r"(?:[be]_)?(?:ENAMEX|TIMEX[23]?|NUMEX|NE|PHI)\b"
+_SGML = re.compile(
+    rf"(?is)\s*<(?!{_ENTITY_TAG})(?:[?!]|\w+[^<>]*>\s*[<\n]).*<{_ENTITY_TAG}[^<>]*\btype=[^<>]*[^/]>[^<]"
+)
+_STRUCTURE = re.compile(
+    rf"(?is)<(DOC(?:NO|ID|TYPE)|STORYID|SLUG|NWORDS|DD|AN|SO|CO|IN|G)\b[^<>]*>[^<]*</\1>|<(?!/?{_ENTITY_TAG})[\w/?!][^<>]*>"
+)
+_BREAK = "\ufdd2"  # a noncharacter, in place of such a tag
 
 
-def _read_examples(examples: Iterable[tuple[int, str]], file: str, note: str) -> RawCorpus:
+def _read_examples(examples: Iterable[tuple[int, str]], file: str, markup: Markup, note: str) -> RawCorpus:
     raw = RawCorpus(file, notes=[note])
     for line, example in examples:
-        text, marks, position = "", [], 0
-        for match in _ENTITY.finditer(example):
-            if _LINK.match(example, match.end("text")):
-                continue
-            labels = _JSON_LABEL.findall(match["json"]) if match["json"] else [match["label"].strip()]
-            if not all(labels) or not labels:
-                raise FileError(file, line, f"{excerpt(match[0])} names no entity. Write [text](label).")
-            text += example[position : match.start()]
-            marks += [Mark(len(text), len(text) + len(match["text"]), label) for label in labels]
-            text, position = text + match["text"], match.end()
-        raw.texts.append(AnnotatedText(text + example[position:], marks, Place(line), counts="characters"))
+        text, spans, error = markup.parse(example)
+        raw.texts.append(AnnotatedText(text, spans, Place(line), convention="characters", error=error))
     return raw
 
 
-def _is_inline(file: DataFile) -> bool:
-    lines = [line for line in file.head.split("\n") if line.strip()] if _ENTITY.search(file.head) else []
-    marked = sum(bool(_ENTITY.search(line)) and not _LINK.search(line) and "\t" not in line for line in lines)
-    return 10 * marked > len(lines) or ("##" in file.head and bool(_LISTED_SECTION.search(file.head)))
+def _markup(file: DataFile) -> Markup | None:
+    if "##" in file.head and _LISTED_SECTION.search(file.head):
+        return Markup(MARKDOWN, Counter())
+    if not any(sign in file.head for sign in "[{<"):
+        return None
+    lines = file.head.split("\n")
+    markup = find_markup([line for line in lines if line.strip() and not _COMMENT.match(line)])
+    if markup and not (markup.style is MARKDOWN and "\t" not in file.head):
+        # Features in columns, and brackets among words with tags, can look like markup.
+        layout, rows = Layout(lines), [line for line in lines if line.strip()]
+        words = (
+            layout.width
+            if layout.separator == " "
+            else max(len(" ".join(row).split()) - len(row) for row in layout.rows or [[]])
+        )
+        is_grouped = (
+            "\n\n" in file.head.strip() and len(layout.rows) > 0.9 * min(len(rows), 400) and words < 5
+        )
+        if (
+            (layout.separator_fits and layout.entity_columns)
+            or (is_grouped and len(rows) > 10)
+            or find_separator(lines)
+        ):
+            return None
+    return markup
+
+
+def _read_lines(file: DataFile, options: ReadOptions) -> RawCorpus:
+    """Beside the marked text, tabs may part an id or an intent."""
+    markup = _markup(file) or Markup(MARKDOWN, Counter())
+    examples = [(number, line.split("\t")) for number, line in _listed_examples(file)]
+    width = Counter(len(cells) for _, cells in examples).most_common(1)[0][0] if examples else 1
+    rows = [cells for _, cells in examples if len(cells) == width][:2000]
+    marked = [at for at in range(width) if width == 1 or markup.style.found([cells[at] for cells in rows])]
+    texts = (
+        (number, "\n\n".join(cells[at] for at in marked) if len(cells) == width else " ".join(cells))
+        for number, cells in examples
+    )
+    columns = f", in column {' and '.join(str(at + 1) for at in marked)}" * (width > 1)
+    return _read_examples(
+        texts, file.name, markup, f"an example a line, with {markup.style.example}{columns}"
+    )
+
+
+def _read_sgml(file: DataFile, options: ReadOptions) -> RawCorpus:
+    """Other tags end a sentence. Where a document has none, as in OntoNotes, each line is one."""
+    raw, markup, line = RawCorpus(file.name, notes=["SGML with inline entities"]), Markup(XML, Counter()), 1
+    source = re.sub(r"(?i)<(b|(e))_(?=\w+ex\b)", lambda tag: "</" if tag[2] else "<", unix_lines(file.text))
+    for document in re.split(r"(?i)(?=<(?:DOC|RECORD)[\s>])", source):
+        text, spans, error = markup.parse(
+            _STRUCTURE.sub(lambda tag: _BREAK + "\n" * tag[0].count("\n"), document)
+        )
+        lines = [(match.start(), number) for number, match in enumerate(re.finditer("(?m)^", text), line)]
+        breaks = [match.start() for match in re.finditer(_BREAK, text)]
+        has_structure = _BREAK in text.strip(_BREAK + " \t\n") or len(breaks) > 3
+        text = re.sub(f"[{_BREAK}\n]" if has_structure else _BREAK, " ", text)
+        item = AnnotatedText(text, spans, Place(line), {}, lines, convention="characters", error=error)
+        item.sentence_starts = breaks if has_structure else list(dict(lines))
+        raw.texts += [item] * bool(item.text.strip())
+        line += document.count("\n")
+    return raw
 
 
 def _listed_examples(file: DataFile) -> Iterator[tuple[int, str]]:
@@ -100,12 +154,9 @@ def _rasa_examples(file: DataFile) -> Iterator[tuple[int, str]]:
 RASA = Format(
     "inline",
     lambda file: "nlu:" in file.head and _NLU.search(file.head),
-    lambda file, options: _read_examples(_rasa_examples(file), file.name, "Rasa's examples of intents"),
-)
-INLINE = Format(
-    "inline",
-    _is_inline,
     lambda file, options: _read_examples(
-        _listed_examples(file), file.name, "an example a line, with [text](label)"
+        _rasa_examples(file), file.name, Markup(MARKDOWN, Counter()), "Rasa's examples of intents"
     ),
 )
+SGML = Format("inline", lambda file: _SGML.match(file.head), _read_sgml)
+INLINE = Format("inline", _markup, _read_lines)

@@ -12,13 +12,16 @@ from chaintag.data_utils.formats.annotated_text import Place
 from chaintag.data_utils.formats.data_file import DataFile, Format
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.formats.records import read_records
+from chaintag.data_utils.formats.reshaping import from_chat, from_segments
+from chaintag.data_utils.formats.review_status import is_task
 from chaintag.data_utils.formats.span_shapes import (
     SPAN_FIELDS,
-    find_marks,
+    find_spans,
     is_span,
     is_text_with_spans,
     may_hold_spans,
 )
+from chaintag.data_utils.formats.string_shapes import are_entities, names_entities, string_spans, texts_of
 from chaintag.data_utils.formats.token_shapes import (
     Record,
     are_entity_tags,
@@ -27,7 +30,6 @@ from chaintag.data_utils.formats.token_shapes import (
     usual_lists,
     words_field,
 )
-from chaintag.data_utils.formats.verdicts import is_task
 from chaintag.data_utils.limits import MAX_LINE_CHARACTERS
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import Chunk
@@ -99,6 +101,8 @@ def _is_labelled(value: Any, depth: int) -> bool:
         return False
     if usual_lists(record, None, None) or is_task(record) or lists_by_form(record, None, None)[2]:
         return True
+    if "output" in record and isinstance(record.get("prompt", record.get("input")), str):
+        return True
     is_named = _has_text(record) or words_field(record, None)
     if not is_named and not any(isinstance(each, str) and " " in each for each in record.values()):
         return False
@@ -110,11 +114,26 @@ def _is_labelled(value: Any, depth: int) -> bool:
     if is_named and any(name in SPAN_FIELDS and not each for name, each in fields):
         return True
     found = (
-        find_marks(each, name in SPAN_FIELDS)
+        find_spans(each, name in SPAN_FIELDS)
         for name, each in fields
         if is_named or not _holds_texts(each, depth)
     )
-    return any(mark.label is not None for marks in found for mark in marks)
+    return any(span.label is not None for spans in found for span in spans) or any(
+        _lists_strings(record, name) for name, each in fields if not _holds_texts(each, depth)
+    )
+
+
+def _lists_strings(record: Record, field: str) -> bool:
+    """Whether a field lists entities of the record's text, and not sentences or tokens that are objects."""
+    text = texts_of(record, field)
+    (spans,) = string_spans([(record[field], text)], None) or ([],)
+    if names_entities(field) and _has_text(record):
+        return (
+            bool(spans)
+            or not _holds_records(record[field], _MAX_DEPTH - 1)
+            or bool(_as_record(record[field]))
+        )
+    return are_entities([str(span.quote).lower() for span in spans], [span.label for span in spans], text)
 
 
 def _holds_texts(value: Any, depth: int) -> bool:
@@ -150,9 +169,11 @@ def _as_record(value: Any) -> Record | None:
         tokens = value.get("tokens")
         if isinstance(tokens, list) and tokens and isinstance(tokens[0], dict) and "text" not in value:
             return value | (_as_record(tokens) or {})
-        return value
+        return from_segments(value) or from_chat(value) or value
     if not isinstance(value, list) or not value:
         return None
+    if segmented := from_segments(value):
+        return segmented
     if len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], list | dict):
         if isinstance(value[1], dict) and value[1] and not is_span(value[1]):
             return {"text": value[0]} | value[1]

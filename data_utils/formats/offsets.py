@@ -8,8 +8,15 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from chaintag.data_utils.formats.annotated_text import AnnotatedText, Mark, Offsets
-from chaintag.data_utils.text.word_edges import TAKES_PREFIXES, TAKES_SUFFIXES, UNSPACED, is_in_word
+from chaintag.data_utils.formats.annotated_text import AnnotatedText, Offsets, RawSpan
+from chaintag.data_utils.text.word_edges import (
+    TAKES_PREFIXES,
+    TAKES_SUFFIXES,
+    UNSPACED,
+    is_in_word,
+    is_word_end,
+    is_word_start,
+)
 
 _ASTRAL = "[\U00010000-\U0010ffff]"
 _LINE_ENDS = {"crlf-as-one": "\r\n", "lf-as-two": "(?<!\r)\n"}
@@ -47,12 +54,12 @@ class Convention(NamedTuple):
     def describe(self) -> str:
         return " and ".join(_DESCRIPTIONS[name] for name in self if name not in ("", "characters"))
 
-    def spans(self, item: AnnotatedText) -> Offsets:
-        """Each mark as a slice of the text. One that does not fit ends past it."""
+    def slices(self, item: AnnotatedText) -> Offsets:
+        """Each span as a slice of the text. One that does not fit ends past it."""
         extra = bool(self.ends)
-        pairs = [(mark.start or 0, (mark.end or 0) + extra) for mark in item.marks]
+        pairs = [(span.start or 0, (span.end or 0) + extra) for span in item.spans]
         if self.unit == "tokens":
-            words, outside = words_of(item), (0, len(item.text) + 1)
+            words, outside = tokens_of(item), (0, len(item.text) + 1)
             return [(words[a][0], words[b - 1][1]) if 0 <= a < b <= len(words) else outside for a, b in pairs]
         odd = _miscounted(self.unit, self.line_ends)
         if odd is None:
@@ -74,8 +81,8 @@ def _miscounted(unit: str, line_ends: str) -> re.Pattern[str] | None:
     return re.compile("|".join(patterns)) if patterns else None
 
 
-def words_of(item: AnnotatedText) -> Offsets:
-    return [word.span() for word in re.finditer(r"\S+", item.text)] if item.words is None else item.words
+def tokens_of(item: AnnotatedText) -> Offsets:
+    return [word.span() for word in re.finditer(r"\S+", item.text)] if item.tokens is None else item.tokens
 
 
 # The simplest first, since it wins a tie.
@@ -88,14 +95,14 @@ _OF_TOKENS = [Convention("tokens"), Convention("tokens", ends="inclusive")]
 
 def choose_convention(items: list[AnnotatedText], token_edges: TokenEdges) -> Convention | None:
     """Python's own, unless another mends far more spans than it spoils. None, if there is nothing to mend."""
-    if all(item.is_joined for item in items):
+    if all(item.is_pretokenized for item in items):
         candidates = [*_OF_TOKENS, Convention(), Convention(ends="inclusive")]
         return max(candidates, key=lambda each: sum(sum(fits(each, item, token_edges)) for item in items))
     usual = [list(fits(Convention(), item, token_edges)) for item in items]
     doubts = sum(
-        fit < Fit.EDGES or (fit == Fit.EDGES and any(hint in item.text for hint in mark.hints))
+        fit < Fit.EDGES or (fit == Fit.EDGES and any(hint in item.text for hint in span.hints))
         for item, its_fits in zip(items, usual, strict=True)
-        for mark, fit in zip(item.marks, its_fits, strict=True)
+        for span, fit in zip(item.spans, its_fits, strict=True)
     )
     if not doubts:
         return None
@@ -112,9 +119,9 @@ def _gain(
     moved = mended = spoiled = unfit = gain = 0
     is_sure = False
     for item, its_fits in zip(items, usual, strict=True):
-        for mark, span, before in zip(item.marks, convention.spans(item), its_fits, strict=True):
-            if span != (mark.start, mark.end):
-                after = _fit(item, mark, *span, edges)
+        for span, offsets, before in zip(item.spans, convention.slices(item), its_fits, strict=True):
+            if offsets != (span.start, span.end):
+                after = _fit(item, span, *offsets, edges)
                 moved, gain = moved + 1, gain + after - before
                 mended, spoiled = mended + (after > before), spoiled + (after < before)
                 unfit += after == Fit.NONE
@@ -124,15 +131,31 @@ def _gain(
 
 
 def fits(convention: Convention, item: AnnotatedText, token_edges: TokenEdges) -> Iterator[Fit]:
-    for mark, span in zip(item.marks, convention.spans(item), strict=True):
-        yield _fit(item, mark, *span, token_edges)
+    for span, edges in zip(item.spans, convention.slices(item), strict=True):
+        yield _fit(item, span, *edges, token_edges)
 
 
-def quoted_span(item: AnnotatedText, mark: Mark) -> tuple[int, int] | None:
+def quoted_span(item: AnnotatedText, span: RawSpan) -> tuple[int, int] | None:
     """Where any convention finds the quote: a model's spans and a browser's may stand in one file."""
-    alone = AnnotatedText(item.text, [mark], item.place)
-    spans = (convention.spans(alone)[0] for convention in _OF_CHARACTERS if not convention.ends)
-    return next(((a, b) for a, b in spans if a >= 0 and is_same(item.text[a:b], mark.quote or "")), None)
+    alone = AnnotatedText(item.text, [span], item.place)
+    slices = (convention.slices(alone)[0] for convention in _OF_CHARACTERS if not convention.ends)
+    return next(((a, b) for a, b in slices if a >= 0 and is_same(item.text[a:b], span.quote or "")), None)
+
+
+def is_shifted(text: str, start: int, end: int) -> bool:
+    """Whether a span that cuts a word has slipped, unlike `Oslo` in `Oslos`."""
+
+    def clean_edges(start: int, end: int) -> tuple[bool, bool]:
+        covered = text[max(start, 0) : end]
+        is_inside = start >= 0 and 0 < end <= len(text)
+        return (
+            is_inside and covered[0].isalnum() and is_word_start(text, start),
+            is_inside and not covered[-1].isspace() and is_word_end(text, end),
+        )
+
+    if " " in text[start:end] and not any(clean_edges(start, end)):
+        return True
+    return end - start > 2 and any(all(clean_edges(start + by, end + by)) for by in (-2, -1, 1, 2))
 
 
 def is_same(found: str, quote: str) -> bool:
@@ -143,13 +166,13 @@ def is_same(found: str, quote: str) -> bool:
     return first == second
 
 
-def _fit(item: AnnotatedText, mark: Mark, start: int, end: int, token_edges: TokenEdges) -> Fit:
+def _fit(item: AnnotatedText, span: RawSpan, start: int, end: int, token_edges: TokenEdges) -> Fit:
     covered = item.text[start:end]
     if start < 0 or end > len(item.text) or not covered or covered.isspace():
         return Fit.NONE
-    if mark.quote is not None:
-        return Fit.QUOTED if is_same(covered, mark.quote) else Fit.NONE
-    if covered in mark.hints:
+    if span.quote is not None:
+        return Fit.QUOTED if is_same(covered, span.quote) else Fit.NONE
+    if covered in span.hints:
         return Fit.QUOTED
     padding = Fit.WEAK if covered[0].isspace() or covered[-1].isspace() else Fit.EDGES
     return min(

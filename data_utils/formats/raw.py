@@ -7,7 +7,6 @@ from sys import intern
 
 from chaintag.data_utils.corpus import SourceRecord
 from chaintag.data_utils.formats.annotated_text import AnnotatedText, Place
-from chaintag.data_utils.limits import MAX_SENTENCE_TOKENS
 from chaintag.errors import FileError
 
 
@@ -27,6 +26,7 @@ class RawCorpus:
     tags: list[str] = field(default_factory=list)
     lines: array = field(default_factory=lambda: array("I"))  # of each token; 0 where there are no lines
     sentence_ends: list[int] = field(default_factory=list)
+    suggested_ends: set[int] = field(default_factory=set)  # further ones, unless they cut an entity
     document_starts: set[int] = field(default_factory=set)  # token positions; empty without marks
     texts: list[AnnotatedText] = field(default_factory=list)  # `annotations.tag_texts` makes tokens of these
     records: dict[int, SourceRecord] = field(default_factory=dict)  # by the position where a sentence starts
@@ -35,7 +35,7 @@ class RawCorpus:
     notes: list[str] = field(default_factory=list)
     tallies: dict[tuple[str, str], Tally] = field(default_factory=dict)  # by a noun, and what became of it
     faults: list[FileError] = field(default_factory=list)  # of texts that are left out, if they are few
-    sound_texts: int = 0  # with spans, and without a fault
+    valid_texts: int = 0  # with spans, and without a fault
     known_kind: str | None = None  # "entities" or "plain", where the format settles it
     is_guess: bool = False  # nothing but their place says that these are the tags
 
@@ -49,12 +49,6 @@ class RawCorpus:
 
     def end_sentence(self, lines: Sequence[int]) -> None:
         """Record a sentence whose tokens stand on these lines."""
-        if len(lines) > MAX_SENTENCE_TOKENS:
-            message = (
-                f"the sentence that starts here is over the limit of {MAX_SENTENCE_TOKENS:,} tokens. "
-                "Are sentence breaks missing? Put an empty line after each sentence."
-            )
-            raise FileError(self.file, lines[0] or None, message)
         if lines:
             self.lines.extend(lines)
             self.sentence_ends.append(len(self.lines))

@@ -1,56 +1,32 @@
 """CSV and TSV with a text a row, and its spans or its lists of tokens and tags written into cells."""
 
-import ast
-import json
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from chaintag.data_utils.formats.annotated_text import Place
+from chaintag.data_utils.formats.cell_values import parse_cell
 from chaintag.data_utils.formats.data_file import DataFile, Format
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.formats.records import read_records
+from chaintag.data_utils.formats.sentence_lines import find_separator
+from chaintag.data_utils.formats.string_shapes import are_entities
 from chaintag.data_utils.formats.table import WORD_NAME, is_header
 from chaintag.data_utils.formats.token_shapes import Record, are_entity_tags, as_tags
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
+from chaintag.data_utils.records.content import word_count
 from chaintag.data_utils.records.delimited import records_of
 from chaintag.data_utils.records.header import delimiters_in
-from chaintag.data_utils.records.names import plain_name
+from chaintag.data_utils.records.names import is_usual_name, plain_name
+from chaintag.data_utils.tag_spellings import looks_like_entity_tag
 
-_ITEM = re.compile(
-    r"""[\s,]*+(?:np\.\w+\()?('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[0-9]{1,12}\b\.?0?|\.\.\.)\)?"""
-)
 _SAMPLE_ROWS = 50
-
-
-def _parse_cell(cell: str) -> Any:
-    """A list or an object as JSON, Python or NumPy writes it; else the cell as it is."""
-    text = cell.strip()
-    if text[:1] + text[-1:] not in ("[]", "{}"):
-        return cell
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        # NumPy writes no commas, and Python would join ['Ada' 'left'] into one string.
-        items, position = [], 1
-        while item := _ITEM.match(text, position):
-            written, position = item[1], item.end()
-            if written[0] in "'\"":
-                items.append(ast.literal_eval(written) if "\\" in written else written[1:-1])
-            else:
-                items.append(written if written == "..." else int(float(written)))
-        if not text[position:-1].strip(", \t\r\n"):
-            return items
-        return json.loads(json.dumps(ast.literal_eval(text)))
-    return cell
 
 
 def _is_structured(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell.strip()]
-    return 2 * sum(not isinstance(_parse_cell(cell), str) for cell in filled) >= len(filled) > 0
+    return 2 * sum(not isinstance(parse_cell(cell), str) for cell in filled) >= len(filled) > 0
 
 
 def _holds_tag_sequences(cells: list[str]) -> bool:
@@ -69,7 +45,23 @@ def _holds_records(file: DataFile) -> bool:
     ]
     words = [cell for name in plain if WORD_NAME.fullmatch(plain_name(name)) for cell in columns[name]]
     has_a_token_a_row = is_header(plain) and 2 * sum(" " in word.strip() for word in words) < len(words)
-    return len(plain) < len(columns) and not has_a_token_a_row
+    if len(plain) < len(columns):
+        return not has_a_token_a_row
+    prose = [name for name, cells in columns.items() if sum(map(word_count, cells)) > 2.5 * len(cells)]
+    is_header_row = any(map(is_usual_name, names)) and not any(sign in "".join(names) for sign in "[{<")
+    if not prose or not is_header_row or find_separator(file.head.split("\n")):
+        return False
+    # A token's row may repeat its sentence, and so may an entity's.
+    others = [cells for name, cells in columns.items() if name not in prose]
+    if any(2 * sum(map(looks_like_entity_tag, cells)) > len(cells) for cells in others):
+        return False
+    tokens = [
+        cells
+        for name, cells in columns.items()
+        if name not in prose and WORD_NAME.fullmatch(plain_name(name))
+    ]
+    texts = list(dict.fromkeys(columns[prose[0]]))
+    return not tokens or (len(texts) > 1 and are_entities(tokens[0], (), " ".join(texts)))
 
 
 def _records(file: DataFile) -> Iterator[tuple[Place, Record]]:
@@ -88,7 +80,7 @@ def _records(file: DataFile) -> Iterator[tuple[Place, Record]]:
 def _value(cell: str, is_structured: bool) -> Any:
     if not cell.strip():
         return None
-    return _parse_cell(cell) if is_structured else cell
+    return parse_cell(cell) if is_structured else cell
 
 
 def _read(file: DataFile, options: ReadOptions) -> RawCorpus:

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from sys import intern
 from typing import Any
 
 from chaintag.data_utils.corpus import OUTSIDE, SourceRecord
-from chaintag.data_utils.formats import text_records, verdicts
+from chaintag.data_utils.formats import review_status, text_records
 from chaintag.data_utils.formats.annotated_text import Place
 from chaintag.data_utils.formats.entity_layers import Layer, which_layer
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.formats.span_shapes import is_text_with_spans
+from chaintag.data_utils.formats.string_shapes import are_entities
 from chaintag.data_utils.formats.token_shapes import Record, as_tags, lists_by_form, usual_lists
 from chaintag.data_utils.options import ReadOptions
+from chaintag.data_utils.records.names import usual_text_field
 from chaintag.data_utils.schemes import split_tag
 from chaintag.wording import counted
 
@@ -24,22 +26,28 @@ def read_records(records: Iterable[tuple[Place, Record]], file: str, options: Re
         None if each is None else str(each) for each in (options.word_column, options.column)
     )
     layouts: dict[tuple[str, str], None] = {}
-    entries: list[verdicts.Entry] = []
+    entries: list[review_status.Entry] = []
     document = None
     remaining = iter(records)
+    first = list(islice(remaining, 50))
+    lists_entities = 2 * sum(_lists_entities(record) for _, record in first) > len(first)
+    remaining = chain(first, remaining)
     for place, record in remaining:
-        if reason := verdicts.reason_to_leave_out(record):
+        if reason := review_status.reason_to_leave_out(record):
             raw.tally("record", f"left out as {reason}", place)
             continue
-        if layout := usual_lists(record, word_field, tag_field):
+        if not lists_entities and (layout := usual_lists(record, word_field, tag_field)):
             tokens = record[layout[0]]
         else:
-            is_usual = (is_text_with_spans(record) and not tag_field) or verdicts.is_task(record)
+            is_usual = (is_text_with_spans(record) and not tag_field) or review_status.is_task(record)
+            is_usual = is_usual or lists_entities
             field, tokens, layers = ("", [], []) if is_usual else lists_by_form(record, word_field, tag_field)
             if not layers:
+                if lists_entities and "words" in record:
+                    record["entities"] = record.pop("words")
                 if "sents" not in record and _holds_objects(record.get("tokens")):
                     del record["tokens"]  # Prodigy's are most of a record's memory
-                verdicts.add_entry(entries, record, place, raw, tag_field)
+                review_status.add_entry(entries, record, place, raw, tag_field)
                 continue
             if len(layers) > 1:
                 raise which_layer(file, _counted_layers(layers, chain([(place, record)], remaining)))
@@ -73,6 +81,12 @@ def read_records(records: Iterable[tuple[Place, Record]], file: str, options: Re
     raw.notes += [f"words from {words!r}, tags from {tags!r}" for words, tags in layouts]
     text_records.add_texts(entries, raw, word_field, tag_field)
     return raw
+
+
+def _lists_entities(record: Record) -> bool:
+    """Whether its `words` are only the entities of its text."""
+    layout, text = usual_lists(record, "words", None), record.get(usual_text_field(record) or "")
+    return bool(layout and isinstance(text, str) and are_entities(record[layout[0]], record[layout[1]], text))
 
 
 def _holds_objects(value: Any) -> bool:

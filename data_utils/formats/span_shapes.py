@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from chaintag.data_utils.formats.annotated_text import Mark
-from chaintag.data_utils.record_files import plain_name
+from chaintag.data_utils.formats.annotated_text import RawSpan
+from chaintag.data_utils.records.names import plain_name
 
 SPAN_FIELDS = ("spans", "entities", "ents", "label", "labels", "annotations", "completions")
 _MAX_DEPTH = 8
@@ -22,7 +22,7 @@ _START = re.compile(
     r"(char|character|tok|token|word|span|entity|offset|pos|idx|index)?(start|begin|from)"
     r"(offset|pos|position|idx|index|ind|char|character|tok|token|word){0,2}"
 )
-_LABEL = re.compile(r"(?!.*ids?$).*(label|type|tag|categor|class|kind).*")
+LABEL_NAME = re.compile(r"(?!.*ids?$).*(label|type|tag|categor|class|kind).*")
 _LABEL_NAMES = ("label", "labels", "type", "entitytype", "entitygroup", "tag")
 _LAST_LABEL_NAMES = ("entity", "ner", "slot", "slotname", "displayname", "name", "labelid", "classid")
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,12})(\.0)?")
@@ -56,9 +56,9 @@ def _roles(keys: tuple[str, ...]) -> _Keys:
     pairs += [
         (names[name], names["length"], True) for name in ("offset", "start") if {name, "length"} <= set(names)
     ]
-    labels = [*_LABEL_NAMES, *filter(_LABEL.fullmatch, names), *_LAST_LABEL_NAMES]
+    labels = [*_LABEL_NAMES, *filter(LABEL_NAME.fullmatch, names), *_LAST_LABEL_NAMES]
     label = next((names[name] for name in labels if name in names), None)
-    inner = tuple(names[name] for name in ordered if may_hold_spans(name))
+    inner = tuple(sorted(filter(may_hold_spans, keys), key=lambda key: _counts_tokens(plain_name(key))))
     return _Keys(*pairs[0], label, inner) if pairs else _Keys(None, None, False, label, inner)
 
 
@@ -80,18 +80,18 @@ def is_span(value: dict[str, Any]) -> bool:
     return _roles(tuple(value)).start is not None
 
 
-def find_marks(value: Any, keys_are_labels: bool = False) -> list[Mark]:
+def find_spans(value: Any, keys_are_labels: bool = False) -> list[RawSpan]:
     """Every span in the value of one field. With `keys_are_labels`, also those of `{"PER": [[0, 3]]}`."""
     if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
         return []  # two numbers alone may be anything
     if isinstance(value, list) and all(
         type(item) is list and list(map(type, item)) == _TRIPLE for item in value
     ):
-        return [Mark(start, end, label.strip() or None) for start, end, label in value]
-    return _marks(value, _Around(keys=() if keys_are_labels else None))
+        return [RawSpan(start, end, label.strip() or None) for start, end, label in value]
+    return _spans(value, _Context(keys=() if keys_are_labels else None))
 
 
-class _Around(NamedTuple):
+class _Context(NamedTuple):
     """What the objects around a span say of it."""
 
     labels: tuple[str | int, ...] = ()
@@ -100,26 +100,27 @@ class _Around(NamedTuple):
     depth: int = 0
 
 
-def _marks(value: Any, around: _Around) -> list[Mark]:
-    if around.depth > _MAX_DEPTH:
+def _spans(value: Any, context: _Context) -> list[RawSpan]:
+    if context.depth > _MAX_DEPTH:
         return []
-    inside = _Around(around.labels, around.hints, around.keys, around.depth + 1)
+    inside = _Context(context.labels, context.hints, context.keys, context.depth + 1)
     if isinstance(value, dict):
-        return _object_marks(value, inside)
+        return _object_spans(value, inside)
     if not isinstance(value, list):
         return []
-    if found := _tuple_marks(value, inside):
+    if found := _tuple_spans(value, inside):
         return found
     if any(isinstance(item, dict) for item in value) and not inside.keys:
         inside = inside._replace(keys=None)  # the keys of an object in a list are its fields, and no labels
-    by_item = [_marks(item, inside) for item in value]
-    marks = [mark for found in by_item for mark in found]
-    if marks:  # an entity without offsets must not pass for no entity
+    by_item = [_spans(item, inside) for item in value]
+    spans = [span for found in by_item for span in found]
+    if spans:  # an entity without offsets must not pass for no entity
         lost = (
             item for item, found in zip(value, by_item, strict=True) if not found and isinstance(item, dict)
         )
-        marks += [Mark(None, None, label) for item in lost if "text" in item for label in _own_labels(item)]
-    return marks
+        quoting = (item for item in lost if isinstance(item.get("text"), str))
+        spans += [RawSpan(None, None, label, item["text"]) for item in quoting for label in _own_labels(item)]
+    return spans
 
 
 def _own_labels(value: dict[str, Any]) -> tuple[str | int, ...]:
@@ -133,7 +134,7 @@ def _own_labels(value: dict[str, Any]) -> tuple[str | int, ...]:
     return tuple(label for label in labels if type(label) in (str, int) and label != "")
 
 
-def _object_marks(value: dict[str, Any], around: _Around) -> list[Mark]:
+def _object_spans(value: dict[str, Any], context: _Context) -> list[RawSpan]:
     keys, labels = _roles(tuple(value)), _own_labels(value)
     hints = tuple(each for key, each in value.items() if isinstance(each, str) and each and key != keys.label)
     if keys.start is not None and keys.end is not None:
@@ -143,8 +144,8 @@ def _object_marks(value: dict[str, Any], around: _Around) -> list[Mark]:
                 for key, each in value.items()
                 if isinstance(each, list) and len(each) == len(starts)
             }
-            return _marks(
-                [{key: each[at] for key, each in lists.items()} for at in range(len(starts))], around
+            return _spans(
+                [{key: each[at] for key, each in lists.items()} for at in range(len(starts))], context
             )
         start, end = _whole_number(value[keys.start]), _whole_number(value[keys.end])
         if keys.is_length:
@@ -153,20 +154,20 @@ def _object_marks(value: dict[str, Any], around: _Around) -> list[Mark]:
         if keys.label is None and (isinstance(quote, list) or {"choices", "rating"} & set(value)):
             return []  # a remark on a region, in Label Studio
         quote = quote if isinstance(quote, str) and quote else None
-        return _labelled(start, end, labels, around, quote, hints if quote is None else ())
-    marks: list[Mark] = []
-    for key in keys.inner:
+        return _labelled(start, end, labels, context, quote, hints if quote is None else ())
+    spans: list[RawSpan] = []
+    for key in value if context.keys else keys.inner:  # below a label, a key is the text of a span
         if isinstance(value[key], list | dict):
             if labels:  # its offsets may stand there twice, in characters and in tokens
-                marks = marks or _marks(value[key], around._replace(labels=labels, hints=hints))
-            elif around.keys is None or _HOLDS_SPANS.fullmatch(plain_name(str(key))):
-                marks += _marks(value[key], around)
+                spans = spans or _spans(value[key], context._replace(labels=labels, hints=hints))
+            elif context.keys is None or _HOLDS_SPANS.fullmatch(plain_name(str(key))):
+                spans += _spans(value[key], context)
             else:
-                marks += _marks(value[key], around._replace(keys=(*around.keys, key)))
-    return marks
+                spans += _spans(value[key], context._replace(keys=(*context.keys, key)))
+    return spans
 
 
-def _tuple_marks(value: list[Any], around: _Around) -> list[Mark]:
+def _tuple_spans(value: list[Any], context: _Context) -> list[RawSpan]:
     """Two whole numbers side by side, with the label after or before them: `[0, 3, "PER"]`."""
     if not 2 <= len(value) <= 6:
         return []
@@ -184,27 +185,29 @@ def _tuple_marks(value: list[Any], around: _Around) -> list[Mark]:
         labels = _own_labels({"label": after[0]})
     elif strings:
         labels = (strings.pop(0).strip(),)
-    elif len(value) == 3 and not around.labels:
+    elif len(value) == 3 and not context.labels:
         labels = _own_labels({"label": value[2]})
     else:
         labels = ()
     is_pair = len(value) == 2 or labels or None in value
     start, end = numbers[first : first + 2] if is_pair else (None, None)
-    return _labelled(start, end, labels, around, None, tuple(strings))
+    return _labelled(start, end, labels, context, None, tuple(strings))
 
 
 def _labelled(
     start: int | None,
     end: int | None,
     labels: tuple[str | int, ...],
-    around: _Around,
+    context: _Context,
     quote: str | None,
     hints: tuple[str, ...],
-) -> list[Mark]:
+) -> list[RawSpan]:
     """One for each label. In `{"PER": {"Ada": [[0, 2]]}}`, the keys are the label and the text."""
-    keys = around.keys or ()
-    hints = hints if labels else (*hints, *around.hints, *keys[1:])
-    return [Mark(start, end, label, quote, hints) for label in labels or around.labels or keys[:1] or (None,)]
+    keys = context.keys or ()
+    hints = hints if labels else (*hints, *context.hints, *keys[1:])
+    return [
+        RawSpan(start, end, label, quote, hints) for label in labels or context.labels or keys[:1] or (None,)
+    ]
 
 
 def _whole_number(value: Any) -> int | None:

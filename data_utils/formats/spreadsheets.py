@@ -7,7 +7,8 @@ from sys import intern
 from chaintag.data_utils.formats.columns import BLANKS, DOCSTART, sample_rows
 from chaintag.data_utils.formats.data_file import DataFile, Format
 from chaintag.data_utils.formats.raw import RawCorpus
-from chaintag.data_utils.formats.table import Table, is_header, shared
+from chaintag.data_utils.formats.sentence_breaks import suggest_sentence_ends
+from chaintag.data_utils.formats.table import Table, interned, is_header
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
 from chaintag.data_utils.records.delimited import FENCE, QUOTING, sheet_rows, split_row, wrong_width
@@ -121,7 +122,7 @@ def _read_sheet(data: DataFile, options: ReadOptions) -> RawCorpus:
         if new_document:
             table.raw.start_document()
         if has_token:
-            rows.append(shared(cells))
+            rows.append(interned(cells))
             numbers.append(number)
     table.add_sentence(rows, numbers)
     sentences = len(table.raw.sentence_ends)
@@ -135,7 +136,7 @@ def _read_sheet(data: DataFile, options: ReadOptions) -> RawCorpus:
         table.split_by_numbers()
     raw = table.select(options)
     if not sentence_ids:
-        table.require_sentence_breaks("Add a sentence_id column, or an empty row after each sentence.")
+        suggest_sentence_ends(raw)
     return raw
 
 

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from pathlib import PurePath
 
 from chaintag.data_utils.corpus import UNLABELLED
-from chaintag.data_utils.formats.annotated_text import AnnotatedText, Mark, Place
+from chaintag.data_utils.formats.annotated_text import AnnotatedText, Place, RawSpan
 from chaintag.data_utils.formats.data_file import DataFile, Format
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.options import ReadOptions
@@ -44,20 +44,20 @@ def _read_brat(file: DataFile, options: ReadOptions) -> RawCorpus:
     # brat counts a byte order mark, unless an editor added it afterwards.
     if file.has_byte_order_mark and any(text[edges[0] - 1 : edges[1] - 1] == q for _, edges, q, _ in bound):
         text = "\ufeff" + text
-    marks, dropped = [], []
+    spans, dropped = [], []
     for label, edges, quote, origin in bound:
         # It also breaks a span at each line end, which leaves only white space between the fragments.
         if not any(text[end:start].strip() for end, start in list(pairwise(edges))[1::2]):
-            marks.append(Mark(edges[0], edges[-1], label, quote, origin=origin))
+            spans.append(RawSpan(edges[0], edges[-1], label, quote, origin=origin))
             continue
-        marks += [Mark(a, b, UNLABELLED, origin=origin) for a, b in list(pairwise(edges))[::2]]
+        spans += [RawSpan(a, b, UNLABELLED, origin=origin) for a, b in list(pairwise(edges))[::2]]
         dropped.append(edges[0])
         raw.tally("discontinuous span", "read as not labelled", Place(1), example=f"{label} {excerpt(quote)}")
     starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
     lines = [(start, number) for number, start in enumerate(starts, 1)]
     fields = {"id": PurePath(file.name).stem}
-    raw.texts.append(AnnotatedText(text, marks, Place(1), fields, lines, dropped=dropped))
-    raw.tally("text", "with no span in its .ann read as free of entities", Place(1), not marks)
+    raw.texts.append(AnnotatedText(text, spans, Place(1), fields, lines, dropped=dropped))
+    raw.tally("text", "with no span in its .ann read as free of entities", Place(1), not spans)
     return raw
 
 
@@ -74,7 +74,7 @@ def _is_pubtator(file: DataFile) -> bool:
 
 def _read_pubtator(file: DataFile, options: ReadOptions) -> RawCorpus:
     raw = RawCorpus(file.name, notes=["PubTator"])
-    articles: list[tuple[str, list[tuple[str, int]], list[Mark]]] = []
+    articles: list[tuple[str, list[tuple[str, int]], list[RawSpan]]] = []
     for number, line in enumerate(file.lines, 1):
         if passage := _PASSAGE.fullmatch(line.rstrip("\t")):
             if passage[2] == "t" or not articles:
@@ -82,29 +82,29 @@ def _read_pubtator(file: DataFile, options: ReadOptions) -> RawCorpus:
             articles[-1][1].append((passage[3], number))
         elif articles and (mention := _MENTION.fullmatch(line)):
             start, end, quote, label = mention.groups("")
-            mark = Mark(
+            span = RawSpan(
                 int(start), int(end), label.strip() or None, quote or None, origin=(file.name, number)
             )
-            articles[-1][2].append(mark)
+            articles[-1][2].append(span)
         elif line.strip() and not (articles and _RELATION.match(line)):
             message = "is neither ID|t|title, ID|a|abstract, nor ID, start, end, text and type between tabs."
             raise FileError(file.name, number, f"{excerpt(line)} {message} Mend or remove it.")
-    for name, passages, marks in articles:
+    for name, passages, spans in articles:
         texts, numbers = [text for text, _ in passages], [number for _, number in passages]
-        if len(texts) > 1 and _has_added_blanks(texts, marks):
+        if len(texts) > 1 and _has_added_blanks(texts, spans):
             texts = [text.rstrip() for text in texts]
         starts = list(accumulate((len(text) + 1 for text in texts[:-1]), initial=0))
         lines = list(zip(starts, numbers, strict=True))
-        article = AnnotatedText(" ".join(texts), marks, Place(numbers[0]), {"id": name}, lines)
+        article = AnnotatedText(" ".join(texts), spans, Place(numbers[0]), {"id": name}, lines)
         article.sentence_starts = starts
         raw.texts.append(article)
     return raw
 
 
-def _has_added_blanks(passages: list[str], marks: list[Mark]) -> bool:
+def _has_added_blanks(passages: list[str], spans: list[RawSpan]) -> bool:
     """Whether blanks after the title came later than the offsets, which count one character there."""
     texts = " ".join(passages), " ".join(passage.rstrip() for passage in passages)
-    as_it_is, trimmed = (sum(text[mark.start : mark.end] == mark.quote for mark in marks) for text in texts)
+    as_it_is, trimmed = (sum(text[span.start : span.end] == span.quote for span in spans) for text in texts)
     return trimmed > as_it_is
 
 

@@ -13,7 +13,7 @@ from chaintag.data_utils.formats.entity_layers import Layer, which_layer
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.limits import MAX_COLUMNS
 from chaintag.data_utils.options import ReadOptions
-from chaintag.data_utils.record_files import plain_name
+from chaintag.data_utils.records.names import plain_name
 from chaintag.data_utils.schemes import split_tag
 from chaintag.data_utils.tag_spellings import UNTYPED, entity_spellings
 from chaintag.data_utils.trainable import sentence_as_token
@@ -31,7 +31,6 @@ _LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(-[a-z]+)*:")
 _CHUNK_TYPES = {"NP", "VP", "PP", "NC", "VC", "PC"}
 _CHARACTER_AND_PLACE = re.compile(r"(.{1,2}?)[0-9]{1,2}")
 _ENDS_SENTENCE = re.compile("EndOfSentence|PySBDSegment")
-_SENTENCE_ENDERS = frozenset(".!?。")
 
 
 def is_header(cells: Sequence[str]) -> bool:
@@ -39,7 +38,7 @@ def is_header(cells: Sequence[str]) -> bool:
     return any(map(WORD_NAME.fullmatch, names)) and any(map(_TAG_NAME.fullmatch, names))
 
 
-def shared(cells: Iterable[str]) -> tuple[str, ...]:
+def interned(cells: Iterable[str]) -> tuple[str, ...]:
     """A row whose strings are stored once, however often they occur."""
     return tuple(map(intern, cells))
 
@@ -62,6 +61,7 @@ class Table:
         self.raw = RawCorpus(file)
         self.names = [name.strip(' "') for name in names]
         self.width = width
+        self.is_ragged = False  # only the tokens of nested entities have further columns
         self._rows: list[Sequence[str]] = []
 
     def add_sentence(self, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> None:
@@ -72,6 +72,9 @@ class Table:
     def columns(self) -> list[list[str]]:
         """The cells by column, once every sentence has been added."""
         rows, self._rows = self._rows, []
+        if self.is_ragged:
+            self.width = max(map(len, rows))
+            rows = [(*row, *[OUTSIDE] * (self.width - len(row))) for row in rows]
         return [list(map(itemgetter(index), rows)) for index in range(self.width)]
 
     def unquote(self) -> None:
@@ -136,19 +139,7 @@ class Table:
             raw = self.raw
             raw.document_starts.update(start for start, _ in raw.sentence_bounds())
             ends = (end for end, cell in enumerate(self.columns[-1], 1) if cell in flags)
-            raw.sentence_ends = sorted({*raw.sentence_ends, *ends})
-
-    def require_sentence_breaks(self, fix: str) -> None:
-        """Refuse running text that came as one sentence a document."""
-        raw = self.raw
-        if len(raw.tokens) < 100 or not all(end in raw.document_starts for end in raw.sentence_ends[:-1]):
-            return
-        ends = set(raw.sentence_ends)
-        inner = [i for i, token in enumerate(raw.tokens) if token in _SENTENCE_ENDERS and i + 1 not in ends]
-        if len(inner) >= 3 * len(ends):
-            raise raw.error_at(
-                inner[0], f"a sentence seems to end here, but there are no sentence breaks. {fix}"
-            )
+            raw.suggested_ends.update(ends)
 
     def describe(self, index: int) -> str:
         return f"column {index + 1}" + (
@@ -160,6 +151,8 @@ class Table:
         numbers = [str(number + 1) for number in range(self.width)]
         if str(choice) in numbers:
             return int(choice) - 1
+        if choice in self.names:
+            return self.names.index(str(choice))
         names = [plain_name(name) for name in self.names]
         if plain_name(str(choice)) in names and not str(choice).lstrip("-").isdigit():
             return names.index(plain_name(str(choice)))

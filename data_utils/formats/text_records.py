@@ -1,21 +1,22 @@
 """Which field of a file's records holds the text, and which its spans. Both are found from the content."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from chaintag.data_utils.formats.annotated_text import AnnotatedText, Mark, Offsets, locate
+from chaintag.data_utils.formats.annotated_text import AnnotatedText, Offsets, RawSpan, locate
 from chaintag.data_utils.formats.annotations import joined_offsets
 from chaintag.data_utils.formats.entity_layers import Layer, which_layer
 from chaintag.data_utils.formats.offsets import Convention, Fit, fits
 from chaintag.data_utils.formats.raw import RawCorpus
-from chaintag.data_utils.formats.span_shapes import SPAN_FIELDS, find_marks, may_hold_spans, says_no_spans
+from chaintag.data_utils.formats.record_layers import find_layers, located_tokens, untyped_fields
+from chaintag.data_utils.formats.reshaping import grouped_rows, strip_instruction
+from chaintag.data_utils.formats.review_status import Entry, latest_annotations, merged_answers
+from chaintag.data_utils.formats.span_shapes import SPAN_FIELDS, may_hold_spans, says_no_spans
 from chaintag.data_utils.formats.token_shapes import Record, words_field
-from chaintag.data_utils.formats.verdicts import Entry, latest_annotations, merged_answers
-from chaintag.data_utils.record_files import usual_text_field
+from chaintag.data_utils.records.names import usual_text_field
+from chaintag.errors import FileError
 from chaintag.wording import excerpt
 
 _FIRST_TEXT_FIELDS = ("text", "data", "content")
@@ -35,31 +36,39 @@ def own_fields(record: Record, *used: str) -> dict[str, Any]:
 
 
 def add_texts(entries: list[Entry], raw: RawCorpus, text_field: str | None, span_field: str | None) -> None:
-    for entry in entries:
-        for name, value in entry.record.items():
-            is_usual = name in SPAN_FIELDS or name == span_field
-            if is_usual and isinstance(value, str) and value.startswith("["):  # JSON within JSON
-                with suppress(ValueError, RecursionError):
-                    value = entry.record[name] = json.loads(value)
-            if isinstance(value, list | dict) and (is_usual or may_hold_spans(name)):
-                marks = find_marks(value, keys_are_labels=is_usual)
-                if marks and (is_usual or any(None not in mark[:3] for mark in marks)):
-                    entry.layers[name] = marks
     if not entries:
         return
-    chosen = [span_field] if span_field else _span_fields(entries, raw)
-    if span_field and not raw.tokens and not any(span_field in entry.record for entry in entries):
-        message = f"--column {span_field} is no field of this file. Give one of {_fields(entries[0])}."
+    entries = grouped_rows(entries, span_field)
+    known = {name for entry in entries for name in entry.record} if span_field else set()
+    columns = [] if not span_field else [span_field] if span_field in known else span_field.split(",")
+    if not raw.tokens and (unknown := [name for name in columns if name not in known]):
+        message = f"--column {unknown[0]} is no field of this file. Give one of {_fields(entries[0])}."
         raise entries[0].place.error(raw.file, message)
-    found = text_field or _text_field(entries, chosen, raw)
+    marked = find_layers(entries, columns, raw)
+    chosen = columns or _span_fields(entries, raw)
+    found = marked or text_field or _text_field(entries, chosen, raw)
+    if not (raw.tokens or columns or any(entry.layers for entry in entries)) and (
+        fields := untyped_fields(entries)
+    ):
+        message = (
+            f"{' and '.join(map(repr, fields))} may list entities, but without labels. Give --column "
+            f"{','.join(fields)} to label them by field. The fields are {_fields(entries[0])}."
+        )
+        raise FileError(raw.file, None, message)
+    if not any(span.start is not None for entry in entries for span in _spans_of(entry, chosen, True)):
+        raw.notes += [
+            f"left out the instruction {excerpt(each)}"
+            for each in [strip_instruction(entries, found)]
+            if each
+        ]
     is_understood = bool(chosen or raw.tokens) or any(entry.is_confirmed for entry in entries)
     for entry in merged_answers(latest_annotations(entries, found, raw), raw):
-        marks = _marks_of(entry, chosen)
-        if marks or _is_free_of_entities(entry, chosen, is_understood, raw):
-            _add_text(entry, marks, [found] if text_field else [found, *_FIRST_TEXT_FIELDS], raw)
+        spans = _spans_of(entry, chosen, len(columns) > 1)
+        if spans or _is_free_of_entities(entry, chosen, is_understood, raw):
+            _add_text(entry, spans, [found] if text_field or marked else [found, *_FIRST_TEXT_FIELDS], raw)
     _tell_labels_from_texts(raw.texts)
     if raw.texts:
-        source = "the tokens" if raw.texts[0].is_joined else repr(found)
+        source = "the tokens" if raw.texts[0].is_pretokenized else repr(found)
         spans = f", spans from {' and '.join(map(repr, chosen))}" * bool(
             chosen and "_task" not in entries[0].record
         )
@@ -73,10 +82,10 @@ def _fields(entry: Entry) -> str:
 
 def _span_fields(entries: list[Entry], raw: RawCorpus) -> list[str]:
     """Those with a usual name, or the only one that holds spans. None, if the file has no span."""
-    layers: dict[str, list[Mark]] = {}
+    layers: dict[str, list[RawSpan]] = {}
     for entry in entries:
-        for name, marks in entry.layers.items():
-            layers.setdefault(name, []).extend(marks)
+        for name, spans in entry.layers.items():
+            layers.setdefault(name, []).extend(spans)
     if entries[0].is_annotation_row:
         return list(layers)
     usual = [name for name in SPAN_FIELDS if name in layers]
@@ -84,13 +93,17 @@ def _span_fields(entries: list[Entry], raw: RawCorpus) -> list[str]:
         usual = ["ents"]  # spaCy's groups of spans are no entities
     # Records of several tools may share a file, but a record that says two things has layers.
     by_record = (
-        {frozenset(mark[:3] for mark in entry.layers.get(name, ())) for name in usual} for entry in entries
+        {
+            frozenset((*span[:3], span.start is None and span.quote) for span in entry.layers.get(name, ()))
+            for name in usual
+        }
+        for entry in entries
     )
     if len(usual) > 1 and any(len(said - {frozenset()}) > 1 for said in by_record):
         usual = []
     if not usual and len(layers) > 1:
         shown = (
-            Layer(name, len(marks), {str(mark.label) for mark in marks}) for name, marks in layers.items()
+            Layer(name, len(spans), {str(span.label) for span in spans}) for name, spans in layers.items()
         )
         raise which_layer(raw.file, shown, "span")
     chosen = usual or list(layers)
@@ -100,9 +113,9 @@ def _span_fields(entries: list[Entry], raw: RawCorpus) -> list[str]:
     return chosen
 
 
-def _marks_of(entry: Entry, chosen: list[str]) -> list[Mark]:
+def _spans_of(entry: Entry, chosen: list[str], takes_all: bool = False) -> list[RawSpan]:
     found = [entry.layers[name] for name in chosen if name in entry.layers]
-    return list(chain.from_iterable(found if entry.is_annotation_row else found[:1]))
+    return list(chain.from_iterable(found if takes_all or entry.is_annotation_row else found[:1]))
 
 
 def _is_free_of_entities(entry: Entry, chosen: list[str], is_understood: bool, raw: RawCorpus) -> bool:
@@ -122,16 +135,7 @@ def _is_free_of_entities(entry: Entry, chosen: list[str], is_understood: bool, r
             if not chosen and name != words_field(record, None) and _is_unknown(record[name])
         ]
     if odd:
-        message = (
-            f"neither spans nor tags in {odd[0]!r}: {excerpt(record[odd[0]])}. "
-            if odd[0] not in entry.layers
-            else f"this record has its spans in {odd[0]!r}, unlike the others. "
-        )
-        raise entry.place.error(
-            raw.file,
-            f"{message}A span needs a start, an end and a label, and tags need as many tokens. "
-            f"The fields are {_fields(entry)}; name the right ones with --column and --word-column.",
-        )
+        raise entry.place.error(raw.file, f"{_cause(entry, odd[0])} The fields are {_fields(entry)}.")
     if empty or given or entry.is_confirmed:
         is_doubtful = not entry.is_confirmed and "sents" not in record
         raw.tally("record", "with an empty list of spans read as free of entities", entry.place, is_doubtful)
@@ -141,6 +145,21 @@ def _is_free_of_entities(entry: Entry, chosen: list[str], is_understood: bool, r
     else:
         raw.tally("record", "without spans or tags", entry.place, example=f"its fields are {_fields(entry)}")
     return False
+
+
+def _cause(entry: Entry, field: str) -> str:
+    value = entry.record[field]
+    if field in entry.layers:
+        return f"this record has its spans in {field!r}, unlike the others. Rename that field."
+    if isinstance(value, str | int) and len(str(value).split()) < 3:
+        return (
+            f"{field!r} is {excerpt(value)}, a class for the whole text. A tagger needs labels on words: "
+            "spans in a text, or one token a row with its tag."
+        )
+    return (
+        f"neither spans nor tags in {field!r}: {excerpt(value)}. A span needs a label, and either a start "
+        "and an end or a string that is in the text. Tags need as many tokens."
+    )
 
 
 def _is_unknown(value: Any) -> bool:
@@ -164,18 +183,23 @@ def _text_field(entries: list[Entry], chosen: list[str], raw: RawCorpus) -> str:
     sample = list(islice((entry for entry in entries if entry.layers), _SAMPLE)) or entries[:_SAMPLE]
     quoted, reached, fitted = Counter[str](), Counter[str](), Counter[str]()
     for entry in sample:
-        marks = _marks_of(entry, chosen)
+        spans = _spans_of(entry, chosen)
         for name, text in _strings(entry.record):
-            if name not in _BOOKKEEPING and not name.startswith(("meta", "_")):
-                quoted[name] += sum(mark.quote in text for mark in marks if mark.quote)
-                reached[name] += all((mark.start or 0) < len(text) for mark in marks)
-                its_fits = fits(Convention(), AnnotatedText(text, marks, entry.place), lambda _: set())
-                fitted[name] += sum(its_fits) if marks else Fit.WEAK * (" " in text.strip())
+            if (
+                name not in _BOOKKEEPING
+                and not name.startswith(("meta", "_", "system"))
+                and name not in chosen
+            ):
+                lower = text.lower()
+                quoted[name] += sum(span.quote.lower() in lower for span in spans if span.quote)
+                reached[name] += all((span.start or 0) < len(text) for span in spans)
+                its_fits = fits(Convention(), AnnotatedText(text, spans, entry.place), lambda _: set())
+                fitted[name] += sum(its_fits) if spans else Fit.WEAK * (" " in text.strip())
     names = [name for name in reached if 2 * quoted[name] >= max(quoted.values())]
     names = [name for name in names if 2 * reached[name] >= max(reached[each] for each in names)]
     if first := next((name for name in _FIRST_TEXT_FIELDS if name in names), None):
         return first
-    usual = [name for name in names if usual_text_field([name.rpartition(".")[2]])]
+    usual = [name for name in names if usual_text_field([name.rpartition(".")[2]]) or name == "input"]
     if not usual and words_field(sample[0].record, None):
         return "text"  # the record has none, and its tokens stand in
     ranked = sorted(names, key=lambda name: (fitted[name], name in usual), reverse=True)
@@ -185,24 +209,26 @@ def _text_field(entries: list[Entry], chosen: list[str], raw: RawCorpus) -> str:
     return ranked[0] if ranked else "text"
 
 
-def _add_text(entry: Entry, marks: list[Mark], names: list[str], raw: RawCorpus) -> None:
+def _add_text(entry: Entry, spans: list[RawSpan], names: list[str], raw: RawCorpus) -> None:
     record = entry.record
     strings = record if isinstance(record.get(names[0]), str) else dict(_strings(record))
     name = next((name for name in names if name in strings), "")
     name = name or (names[1:] and usual_text_field(strings)) or ""
     listed = words_field(record, names[0]) or words_field(record, None)
     if not name and not listed:
-        if not marks and (names[0] in record or "tokens" in record) and not record.get(names[0]):
+        if not spans and (names[0] in record or "tokens" in record) and not record.get(names[0]):
             return  # an empty text
         message = f"no text among the fields {_fields(entry)}. Name its field with --word-column."
         raise entry.place.error(raw.file, message)
-    item = AnnotatedText(strings.get(name, ""), marks, entry.place, own_fields(record, name, *SPAN_FIELDS))
-    item.is_partial = entry.is_partial
+    item = AnnotatedText(strings.get(name, ""), spans, entry.place, own_fields(record, name, *SPAN_FIELDS))
+    item.is_partial, item.convention, item.error = entry.is_partial, entry.convention, entry.error
+    if entry.is_in_order and name:
+        item.spans, item.convention = located_tokens(spans, item.text), "characters"
     if name and "sents" in record and "tokens" in record:  # as spaCy writes them
-        item.words, sentences = (
+        item.tokens, sentences = (
             _given_offsets(entry, field, item.text, raw) for field in ("tokens", "sents")
         )
-        item.sentence_starts, item.keeps_words, item.counts = (
+        item.sentence_starts, item.keeps_tokens, item.convention = (
             [start for start, _ in sentences],
             True,
             "characters",
@@ -210,10 +236,10 @@ def _add_text(entry: Entry, marks: list[Mark], names: list[str], raw: RawCorpus)
     elif listed:
         lists = record[listed] if isinstance(record[listed][0], list) else [record[listed]]
         words = [str(word) for sentence in lists for word in sentence]
-        item.words = locate(words, item.text) if name else None
+        item.tokens = locate(words, item.text) if name else None
         if not name:
-            item.text, item.words = " ".join(words), joined_offsets(words, gap=1)
-            item.keeps_words = item.is_joined = True
+            item.text, item.tokens = " ".join(words), joined_offsets(words, gap=1)
+            item.keeps_tokens = item.is_pretokenized = True
             lengths = [len(" ".join(map(str, sentence))) for sentence in lists]
             item.sentence_starts = [start for start, _ in joined_offsets([" " * n for n in lengths], gap=1)]
     raw.texts.append(item)
@@ -232,16 +258,16 @@ def _given_offsets(entry: Entry, field: str, text: str, raw: RawCorpus) -> Offse
 
 def _tell_labels_from_texts(items: list[AnnotatedText]) -> None:
     """In `[0, 3, "Ada", "PER"]`, what stands in the label's place is the text."""
-    sample = [(item.text, mark) for item in islice(items, _SAMPLE) for mark in item.marks]
-    labels = {mark.label for _, mark in sample}
+    sample = [(item.text, span) for item in islice(items, _SAMPLE) for span in item.spans]
+    labels = {span.label for _, span in sample}
     quoting = sum(
-        mark.quote is None
-        and mark.label in (text[mark.start : mark.end], text[mark.start : (mark.end or 0) + 1])
-        for text, mark in sample
+        span.quote is None
+        and span.label in (text[span.start : span.end], text[span.start : (span.end or 0) + 1])
+        for text, span in sample
     )
     if 2 * quoting > len(sample) and (len(labels) > 1 or sample[0][1].hints):
         for item in items:
-            item.marks = [
-                mark._replace(label=mark.hints[0] if mark.hints else None, hints=(str(mark.label),))
-                for mark in item.marks
+            item.spans = [
+                span._replace(label=span.hints[0] if span.hints else None, hints=(str(span.label),))
+                for span in item.spans
             ]

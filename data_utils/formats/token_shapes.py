@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from chaintag.data_utils.record_files import plain_name, usual_text_field
+from chaintag.data_utils.records.names import plain_name, usual_text_field
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
 
 Record = dict[str, Any]
@@ -63,6 +63,10 @@ def as_tags(value: Any) -> list[Any]:
     return value if holds_values(value) else []
 
 
+def _quotes(values: list[Any], text: Any) -> bool:
+    return all(str(value) in text for value in values) and any(str(value).isalnum() for value in values)
+
+
 def lists_by_form(
     record: Record, word_field: str | None, tag_field: str | None
 ) -> tuple[str, list[Any], list[str]]:
@@ -87,7 +91,7 @@ def lists_by_form(
         for name in fitting
         if isinstance(record[name], list) or len(words) > 1
         if tag_field or (_TAGS_NAME.fullmatch(plain_name(name)) and (listed or "tags" in name.lower()))
-        if listed or tag_field or not isinstance(others[name][0], str)
+        if listed or not isinstance(others[name][0], str) or (tag_field and not _quotes(others[name], given))
     ]
     layers = [name for name in entities if name in fitting or (len(others[name]) > 1 and not named)]
     layers = [name for name in layers if "chunk" not in name.lower()] or layers

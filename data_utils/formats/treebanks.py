@@ -16,7 +16,7 @@ from chaintag.data_utils.formats.columns import (
 from chaintag.data_utils.formats.data_file import DataFile, Format
 from chaintag.data_utils.formats.entity_layers import Layer, which_layer
 from chaintag.data_utils.formats.raw import RawCorpus
-from chaintag.data_utils.formats.table import Table, shared
+from chaintag.data_utils.formats.table import Table, interned
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.schemes import to_tags
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
@@ -167,7 +167,7 @@ def _read_conll2012(data: DataFile, options: ReadOptions) -> RawCorpus:
         spans = _bracketed_spans([row[-1] for row in rows], numbers, file)
         for row, tag in zip(rows, to_tags(spans, len(rows), "iob2"), strict=True):
             row[-1] = tag
-        table.add_sentence(list(map(shared, rows)), numbers)
+        table.add_sentence(list(map(interned, rows)), numbers)
     raw = table.select(options, default_tags=len(_CONLL2012_NAMES) - 1)
     if set(raw.tokens) == {"[WORD]"}:
         raise raw.error_at(0, "this is a skeleton file, with [WORD] for every word. Use the *_conll files.")

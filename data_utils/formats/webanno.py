@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from chaintag.data_utils.corpus import UNLABELLED
-from chaintag.data_utils.formats.annotated_text import AnnotatedText, Mark, Offsets, Place
+from chaintag.data_utils.formats.annotated_text import AnnotatedText, Offsets, Place, RawSpan
 from chaintag.data_utils.formats.data_file import DataFile, Format
 from chaintag.data_utils.formats.entity_layers import Layer, which_layer
 from chaintag.data_utils.formats.raw import RawCorpus
@@ -60,7 +60,11 @@ def _documents(file: DataFile) -> list[list[_Row]]:
     for number, line in enumerate(file.lines, 1):
         if row := _ROW.fullmatch(line):
             cells = dict(zip(columns, map(str.strip, (row[6] or "").split("\t")), strict=False))
-            word = _unescaped(row[5])
+            # INCEpTION writes the token as it is, and other tools escape it. Its offsets tell which.
+            is_plain = "\\" not in row[5] or len(row[5].encode("utf-16-le")) == 2 * (
+                int(row[4]) - int(row[3])
+            )
+            word = row[5] if is_plain else _unescaped(row[5])
             documents[-1].append(_Row(number, row[1], bool(row[2]), int(row[3]), int(row[4]), word, cells))
         elif _START in line[:30]:  # files joined end to end
             documents.append([])
@@ -124,21 +128,21 @@ def _annotated_text(rows: list[_Row], column: str, raw: RawCorpus) -> AnnotatedT
             token = row
         for value, number in _values(row.cells.get(column, "")):
             extents.setdefault((value, number or f"line {row.line}"), {})[token.line] = (start, end)
-    marks = []
+    spans = []
     for (value, _), extent in extents.items():
         label = _unescaped(value) if value != "*" else UNLABELLED if "." in column else column
         raw.tally("span", "without a label read as not labelled", Place(min(extent)), label == UNLABELLED)
-        marks.append(Mark(extent[min(extent)][0], extent[max(extent)][1], label))
+        spans.append(RawSpan(extent[min(extent)][0], extent[max(extent)][1], label))
     return AnnotatedText(
         "".join(pieces),
-        marks,
+        spans,
         Place(rows[0].line),
         {"id": PurePath(raw.file).stem},
         lines,
         words,
-        keeps_words=True,
+        keeps_tokens=True,
         sentence_starts=sentence_starts,
-        counts="characters",
+        convention="characters",
     )
 
 

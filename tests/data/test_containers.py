@@ -101,6 +101,24 @@ def test_of_an_inception_project_one_version_of_each_document_counts(read):
     assert sorted(entities(corpus)) == sorted(BOTH) and len(corpus.sentences) == 2
 
 
+def test_of_several_annotators_the_only_one_who_worked_counts_or_it_is_a_question(read):
+    def version(*labels):
+        layer = "#T_SP=webanno.custom.Name|value\n" * any(labels)
+        rows = zip(("1-1\t0-3\tMia\t", "1-2\t4-8\tLima\t"), labels, strict=True)
+        return f"#FORMAT=WebAnno TSV 3.3\n{layer}\n" + "".join(f"{row}{label}\n" for row, label in rows)
+
+    def project(**versions):
+        files = {f"annotation/a.txt/{name}.tsv": text for name, text in versions.items()}
+        return zipped({"exportedproject.json": "{}"} | files)
+
+    whole = version("PER", "LOC")
+    for other in (version("", ""), version("_", "_"), whole):
+        corpus = read(project(al=other, bo=whole), "project.zip")
+        assert entities(corpus) == BOTH and len(corpus.sentences) == 1
+    with pytest.raises(ChaintagError, match=r"a\.txt.*disagree: al \(1 tagged token\), bo \(2 tagged"):
+        read(project(al=version("PER", "_"), bo=whole), "project.zip")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

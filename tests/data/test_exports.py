@@ -254,8 +254,8 @@ def test_each_sentence_knows_its_line(read, export, lines):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ({"text": "Mia left", "entities": [{"text": "Mia", "type": "PER"}]}, "'text', 'entities'"),
-        ({"text": "Mia left", "found": {"PER": ["Mia"]}}, "'text', 'found'"),
+        ({"text": "Mia left", "entities": [{"text": "Bo", "type": "PER"}]}, "'text', 'entities'"),
+        ({"text": "Mia left", "found": {"PER": ["Bo"]}}, "'text', 'found'"),
         ({"text": "Mia left", "found": "PER:0-3"}, "'text', 'found'"),
         ({"text": "Mia left", "label": "glad"}, "'text', 'label'"),
         ({"url": 7, "spans": [[0, 3, "PER"]]}, "no text among the fields 'url', 'spans'"),
@@ -299,6 +299,11 @@ def test_webanno_layers_parts_of_tokens_and_escapes(read):
     (sentence,) = read(text, column="kind").sentences
     assert (sentence.tokens, sentence.tags) == (["😀", "Lima", "s", "[_"], ["O", "B-big_city", "O", "?"])
     assert entities(read(text, column="Mood")) == [("[_", "Mood")]
+
+
+def test_webanno_tokens_are_escaped_only_where_their_offsets_say_so(read):
+    rows = "1-1\t0-6\tC:\\new\tNN\n1-2\t7-10\ta\\_b\tNN\n1-3\t11-13\t\\\\\tNN\n"
+    assert read(WEBANNO_HEAD + rows).sentences[0].tokens == ["C:\\new", "a_b", "\\\\"]
 
 
 def test_links_are_no_entities(read):

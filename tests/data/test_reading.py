@@ -93,6 +93,8 @@ LIKE_CLEAN = {
     "comments without a space": "###MEDLINE:7\n\n" + TABS.replace("In", "###MEDLINE:8\n\nIn"),
     "flags end the sentences": "TOKEN\tNE-COARSE-LIT\tMISC\n"
     + rows("{w}\t{t}\t_").replace("O\t_\n\n", "O\tEndOfLine|EndOfSentence\n"),
+    "comments that end like a tag": "## 1\n## (<Ada:PER>=<Byron :PER>)\n" + rows("{w}\t{w}\tN\t{t}"),
+    "I without its type": CLEAN.replace("I-PER", "I"),
     "json lines": jsonl(*({"tokens": tokens, "ner_tags": tags} for tokens, tags in EXPECTED)),
     "json array": json.dumps([{"tokens": tokens, "tags": tags} for tokens, tags in EXPECTED], indent=1),
     "ontonotes": "#begin document (a); part 000\n"
@@ -230,7 +232,6 @@ REFUSED = {
     "no words": ("sentence_id,word,tag\n1,,O\n", "line 2: .*has no words"),
     "words alone": ("one\ntwo\nthree\n", "line 1: .*not a word and its tag"),
     "prose": ("It was late and we left.\nNobody saw us go.\nThe night was cold as ice is.\n", r"line \d"),
-    "no breaks": ("a O\nb O\n. O\n" * 50, "line 3: .*no sentence breaks"),
     "latin-1": (CLEAN.replace("In", "\xe9").encode("latin-1"), "line 5: .*--encoding"),
     "utf-16": (CLEAN.encode("utf-16-le"), "line 1: .*--encoding"),
     "bare quote": (SHEET.replace("Byron", '"').replace("In", '"'), "line 3: .*quot"),
@@ -329,6 +330,29 @@ def test_every_layer_is_offered_with_its_count(read):
         "  --column 3: 1 tagged token; types LOC",
         "  --column 4: 0 tagged tokens; types none",
     ]
+
+
+@pytest.mark.parametrize("separator", " \t")
+def test_rows_with_further_tags_are_layers(read, separator):
+    nested = ("Rome B-ORG B-LOC\nChoir I-ORG\nsang O\n\n" + CLEAN).replace(" ", separator)
+    with pytest.raises(ChaintagError, match=r"(?s)--column 2: 5 tagged.*--column 3: 1 tagged"):
+        read(nested)
+    assert pairs(read(nested, column=2))[1:] == EXPECTED
+    assert read(nested, column=3).sentences[0].tags == ["B-LOC", "O", "O"]
+
+
+@pytest.mark.parametrize(("row", "copies"), [("{},{}\n", 20), ("{}\t{}\n", 20), ("{} {}\n", 2100)])
+def test_text_without_breaks_is_cut_at_sentence_ends_but_never_in_an_entity(read, row, copies):
+    sentences = [("St . Ives slept .", "B-LOC I-LOC I-LOC O O"), ("( Who woke ? )", "O O O O O")]
+    expected = [(words.split(), tags.split()) for words, tags in sentences] * copies
+    corpus = read("".join(row.format(*pair) for each in expected for pair in zip(*each, strict=True)))
+    assert pairs(corpus) == expected and "cut at sentence punctuation" in corpus.notes[-1]
+
+
+def test_a_flag_inside_an_entity_ends_no_sentence(read):
+    end = "EndOfSentence"
+    corpus = read(f"TOKEN\tNE-COARSE-LIT\tMISC\nSan\tB-LOC\t{end}\nJuan\tI-LOC\t{end}\nYes\tO\t_\n")
+    assert pairs(corpus) == [(["San", "Juan"], ["B-LOC", "I-LOC"]), (["Yes"], ["O"])]
 
 
 def test_a_character_loses_its_place_in_the_word(read):

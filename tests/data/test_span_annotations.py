@@ -86,7 +86,7 @@ def test_offsets_that_count_an_emoji_twice(read):
 
 @pytest.mark.parametrize(
     "span",
-    [[18, 99, "X"], [5, 2, "X"], [0, 3], [0, 3, 7], {"start": 0, "end": 2, "label": "X", "text": "Rome"}],
+    [[18, 99, "X"], [5, 2, "X"], [0, 3], [0, 3, 7], {"start": 0, "end": 2, "label": "X", "text": "Lima"}],
 )
 def test_wrong_spans_are_refused(read, span):
     with pytest.raises(ChaintagError, match=r"line 2: .*span"):

@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from chaintag.data_utils.formats.annotated_text import Mark, Place
+from chaintag.data_utils.formats.annotated_text import Place, RawSpan
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.formats.token_shapes import Record
+from chaintag.data_utils.model_labels import MODEL_FIELD
 
 _REFUSED_ANSWERS = {"reject": "rejected", "ignore": "ignored"}
 _TASK_FIELDS = ("annotations", "completions")
@@ -19,9 +20,12 @@ class Entry:
 
     record: Record
     place: Place
-    layers: dict[str, list[Mark]] = field(default_factory=dict)  # by field
+    layers: dict[str, list[RawSpan]] = field(default_factory=dict)  # by field
     is_confirmed: bool = False  # someone has seen it, so no spans means no entities
     is_partial: bool = False
+    is_in_order: bool = False  # its strings are tokens with tags
+    convention: str | None = None  # as in `AnnotatedText`
+    error: str = ""
 
     @property
     def is_annotation_row(self) -> bool:
@@ -94,6 +98,8 @@ def _flattened(task: Record, column: str | None) -> tuple[str | None, Record]:
         value for result in results if isinstance(value := result.get("value"), dict) and "start" in value
     ]
     data = {name: value for name, value in task["data"].items() if not isinstance(value, list)}
+    if names:
+        data.pop(MODEL_FIELD, None)  # a person has gone over it
     record = {"id": task["id"]} if "id" in task else {}
     return None if names else "predicted", record | data | {column or "spans": regions, "_task": True}
 
@@ -141,7 +147,7 @@ def merged_answers(entries: list[Entry], raw: RawCorpus) -> list[Entry]:
             raw.tally("answer", "on one span left out for a whole annotation", group[0].place, len(singles))
             continue
         first = singles[0]
-        first.layers["spans"], first.is_partial = [mark for each in spans for mark in each], True
+        first.layers["spans"], first.is_partial = [span for each in spans for span in each], True
         merged.remove(id(first))
         raw.tally("text", "labelled one span at a time, with the other tokens as ?", first.place)
     return [entry for entry in entries if id(entry) not in merged]
