@@ -58,7 +58,10 @@ class Run:
             yield
 
     def record_inputs(self, data: TrainingData) -> None:
-        self.record = resuming.run_record(self._command, self.settings, data)
+        logs = (
+            {"tensorboard": folder} if (folder := self.config.options.tensorboard) else {}
+        )  # it has the time
+        self.record = resuming.run_record({**self._command, **logs}, self.settings, data)
 
     def depend_on(self, name: str, digest: str) -> None:
         """Record an input that an earlier stage of the command made. A resumed run must get the same."""
