@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmarks.common import corpus_paths, existing, make_parser
 from benchmarks.runs import GLOVE, SEEDS, add_results_option, claimed, spread
+from benchmarks.subsets import benchmark_paths
 from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.reading import read_corpus
 from chaintag.glove import load_vectors
@@ -19,7 +20,7 @@ from chaintag.model.neural import family
 from chaintag.model.neural.startup import own_process, start_tensorflow
 
 CORPORA: dict[str, dict[str, Any]] = {
-    "conll2003-500": {"epochs": 30},
+    "news": {"epochs": 30},
     "crossner": {},
     "wnut17": {"epochs": 10},
 }
@@ -72,9 +73,9 @@ def main() -> None:
 
 
 def _splits(args: Any, corpus: str) -> tuple[Corpus, Corpus, Corpus]:
-    paths = corpus_paths(args.data, corpus)
+    paths = benchmark_paths(args, corpus)
     train, dev = read_corpus(paths["train"]), read_corpus(paths["dev"])
-    if corpus == "conll2003-500":
+    if corpus == "news":
         return train, dev, read_corpus(corpus_paths(args.data, "conll2003")["dev"])
     rest = [document for number, document in enumerate(dev.documents) if number % 3]
     return train, Corpus(dev.documents[::3], dev.scheme), Corpus(rest, dev.scheme)

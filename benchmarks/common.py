@@ -24,6 +24,7 @@ CORPORA: dict[str, tuple[str | None, str | None, str | None]] = {
     "uner-ewt": (None, "en_ewt-ud-dev.iob2", "en_ewt-ud-test.iob2"),
     "conll2002-es": ("esp.train", "esp.testa", "esp.testb"),
     "conll2000": ("train.txt", None, "test.txt"),
+    "ncbi-disease": ("train.txt", "dev.txt", "test.txt"),
     "prodigy": (None, None, "fashion_brands_eval.jsonl"),
 }
 

@@ -1,26 +1,23 @@
-"""Distillation: what a frozen transformer and plain text add to a few hundred labels.
+"""Distillation: what a frozen transformer and plain text add to a few hundred labels, in five fields.
 
-Finished runs are kept in --results. Several processes may share that folder, one for each core.
+`subsets.py` says how the data is drawn. Finished runs are kept in --results. Several processes may share that
+folder, one for each core.
 """
 
 import argparse
 import json
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy import as_users_write
 from benchmarks.common import corpus_paths, existing
-from benchmarks.runs import SEEDS, Run, Target, run_all
-from chaintag.data_utils.reading import read_corpus
+from benchmarks.runs import GLOVE, SEEDS, Run, Target, run_all
+from benchmarks.subsets import SUBSETS, benchmark_paths
 
-ROBERTA, XLMR = {"transformer": "FacebookAI/roberta-base"}, {"transformer": "FacebookAI/xlm-roberta-base"}
+ROBERTA = "FacebookAI/roberta-base"
+ENCODERS = dict.fromkeys(SUBSETS, ROBERTA) | {"spanish": "FacebookAI/xlm-roberta-base"}
 BERT = {"teacher": "dslim/bert-base-NER", "teacher_labels": ["MISC=O"]}
-SPANISH = {"corpus": "conll2002-es", "vectors": (), "sentences": 500}
-
-
-def plain(name: str, args: argparse.Namespace) -> Path:
-    return existing(args.data / "plain" / f"{name}.jsonl")
 
 
 def web_text(args: argparse.Namespace) -> Path:
@@ -31,49 +28,53 @@ def web_text(args: argparse.Namespace) -> Path:
             documents.append([])
         elif line.startswith("# text = "):
             documents[-1].append(line.removeprefix("# text = "))
-    return _written(args.results / "web-text.jsonl", map("\n\n".join, documents))
-
-
-def spanish_text(args: argparse.Namespace) -> Path:
-    """The sentences after the labelled ones. The corpus marks no documents, so each stands alone."""
-    sentences = read_corpus(corpus_paths(args.data, "conll2002-es")["train"]).sentences[500:]
-    return _written(args.results / "spanish-text.jsonl", (" ".join(each.tokens) for each in sentences))
-
-
-def _written(path: Path, texts: Iterable[str]) -> Path:
-    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")
+    path = args.results / "web-text.jsonl"
+    path.write_text("".join(json.dumps({"text": "\n\n".join(each)}) + "\n" for each in documents), "utf-8")
     return path
+
+
+def reuters(args: argparse.Namespace) -> Path:
+    return existing(args.data / "plain" / "reuters.jsonl")
+
+
+def plain_text(subset: str, args: argparse.Namespace) -> Path:
+    return benchmark_paths(args, subset)["plain"]
 
 
 # The models that a user would ship are also scored on recased and raw text.
 Shipped = partial(Run, more_scores=as_users_write)
-CONLL_500, WNUT = {"corpus": "conll2003-500", "seeds": SEEDS}, {"corpus": "wnut17", "seeds": SEEDS}
+
+
+def runs_on(subset: str) -> Iterator[Run]:
+    seeds = SEEDS if subset in ("news", "tweets", "music") else (1,)
+    data = {"corpus": subset, "seeds": seeds, "vectors": () if subset == "spanish" else (GLOVE,)}
+    yield Shipped(f"{subset}-alone", **data)
+    yield Run(f"{subset}-teacher", {"transformer": ENCODERS[subset]}, **data)
+    if subset != "music":
+        yield Shipped(
+            f"{subset}-student", **data, teacher=f"{subset}-teacher", text=partial(plain_text, subset)
+        )
+
+
 RUNS = [
-    Shipped("500-alone", **CONLL_500),
-    Run("500-teacher", ROBERTA, **CONLL_500),
-    Shipped("500-student", **CONLL_500, teacher="500-teacher", text=partial(plain, "conll2003-rest")),
-    Run("music-alone", corpus="crossner", seeds=SEEDS),
-    Run("music-teacher", ROBERTA, "crossner", seeds=SEEDS),
-    Shipped("wnut17-alone", **WNUT),
-    Run("wnut17-teacher", ROBERTA, **WNUT),
-    Shipped("wnut17-student", **WNUT, teacher="wnut17-teacher", text=partial(plain, "tweets")),
-    Run("conll-teacher", ROBERTA),
-    Shipped("conll-student", teacher="conll-teacher", text=partial(plain, "reuters")),
+    *(run for subset in SUBSETS for run in runs_on(subset)),
+    Run("conll-teacher", {"transformer": ROBERTA}),
+    Shipped("conll-student", teacher="conll-teacher", text=reuters),
     Shipped("no-labels", BERT, "uner-ewt", text=web_text),
-    Shipped("spanish-alone", **SPANISH),
-    Run("spanish-teacher", XLMR, **SPANISH),
-    Shipped("spanish-student", **SPANISH, teacher="spanish-teacher", text=spanish_text),
 ]
 TARGETS: list[Target] = [
-    ("500-teacher test", None, 86.5),
-    ("500-student test", None, 85.5),
-    ("music-teacher test", None, 75),
-    ("wnut17-teacher test", None, 51),
-    ("wnut17-student test", None, 47),
+    ("news-teacher test", None, 88.5),
+    ("news-student test", None, 88),
+    ("tweets-teacher test", None, 54.5),
+    ("tweets-student test", None, 50.5),
+    ("music-teacher test", None, 78),
+    ("diseases-teacher test", None, 79),
+    ("diseases-student test", None, 79),
+    ("spanish-teacher test", None, 83),
+    ("spanish-student test", None, 81),
     ("conll-teacher test", None, 93.1),
     ("conll-student test", None, 91.7),
     ("no-labels test", "no-labels teacher", -4),
-    ("spanish-student test", "spanish-alone test", 10),
 ]
 
 if __name__ == "__main__":

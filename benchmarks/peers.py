@@ -1,6 +1,6 @@
 """Times a peer on the sentences of two JSON files, and prints one JSON line.
 
-    peers.py spacy|bert|pipeline MODEL BULK LONE [BATCH_SIZE]
+    peers.py spacy MODEL BULK LONE
 
 It imports nothing of chaintag, since the peers have environments of their own.
 """
@@ -34,51 +34,6 @@ def spacy_tagger(model: str) -> Tag:
     return tag
 
 
-def bert_tagger(model: str) -> Tag:
-    import torch
-    from transformers import AutoModelForTokenClassification, AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(model)
-    network = AutoModelForTokenClassification.from_pretrained(model).eval()
-
-    @torch.inference_mode()
-    def tag(sentences: Sentences) -> Sentences:
-        tags = [["O"] * len(words) for words in sentences]
-        order = sorted(range(len(sentences)), key=lambda index: len(sentences[index]))
-        for start in range(0, len(order), 32):
-            rows = order[start : start + 32]
-            batch = [sentences[index] for index in rows]
-            subwords = tokenizer(
-                batch, is_split_into_words=True, padding=True, truncation=True, return_tensors="pt"
-            )
-            for place, labels in enumerate(network(**subwords).logits.argmax(-1).tolist()):
-                for word, label in reversed(list(zip(subwords.word_ids(place), labels, strict=True))):
-                    if word is not None:  # a word's first subword decides
-                        tags[rows[place]][word] = network.config.id2label[label]
-        return tags
-
-    return tag
-
-
-def pipeline_tagger(model: str, batch_size: int = 8) -> Tag:
-    """`transformers`' own pipeline. A bare encoder gets a random head, which is no faster."""
-    from transformers import pipeline
-
-    classify = pipeline("token-classification", model, batch_size=batch_size, ignore_labels=[])
-
-    def tag(sentences: Sentences) -> Sentences:
-        return [[subword["entity"] for subword in each] for each in classify(list(map(" ".join, sentences)))]
-
-    return tag
-
-
-TAGGERS: dict[str, Callable[..., Tag]] = {
-    "spacy": spacy_tagger,
-    "bert": bert_tagger,
-    "pipeline": pipeline_tagger,
-}
-
-
 def time_tagger(
     bulk_tag: Callable[[Sentences], object], lone_tag: Callable[[Sentences], object], bulk: str, lone: str
 ) -> dict[str, float]:
@@ -106,6 +61,6 @@ def _peak_mb() -> float:
 
 
 if __name__ == "__main__":
-    name, model, bulk, lone, *sizes = sys.argv[1:]
-    tagger = TAGGERS[name](model, *map(int, sizes))
+    name, model, bulk, lone = sys.argv[1:]
+    tagger = {"spacy": spacy_tagger}[name](model)
     print(json.dumps(time_tagger(tagger, tagger, bulk, lone)))

@@ -16,7 +16,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 import chaintag
-from benchmarks.common import Table, corpus_paths, existing, make_parser, peak_memory_mb
+from benchmarks.common import Table, existing, make_parser, peak_memory_mb
+from benchmarks.subsets import benchmark_paths
 from chaintag.data_utils.corpus import UNLABELLED, Corpus, Sentence
 from chaintag.data_utils.reading import read_corpus
 from chaintag.model.neural.startup import own_process
@@ -55,7 +56,7 @@ class Run:
                 path.write_text(json.dumps(self._train(args, seed)), "utf-8")
 
     def _train(self, args: argparse.Namespace, seed: int) -> dict[str, Any]:
-        paths, options = corpus_paths(args.data, self.corpus), dict(self.settings)
+        paths, options = benchmark_paths(args, self.corpus), dict(self.settings)
         if self.init_from:
             options["init_from"] = args.results / f"{self.init_from}-1"
         else:

@@ -182,10 +182,11 @@ def time_training(args: argparse.Namespace) -> dict[str, float]:
     blog = train(args, SPACY, preset="blog", epochs=2)
     table.add("blog preset, 300d vectors: second epoch", blog["rate"], "tokens/s")
     table.add("against the plain baseline", blog["rate"] / plain["training"], "x", at_least=14)
-    for dtype, rate in probe(2, "matmul").items():
+    matmul = probe(2, "matmul")
+    for dtype in ("float32", "bfloat16"):
         table.add(
             f"its word BiLSTM's share of the {dtype} matmul rate",
-            100 * blog["rate"] * BLOG_TRAINING_FLOP / rate / 1e9,
+            100 * blog["rate"] * BLOG_TRAINING_FLOP / matmul[dtype] / 1e9,
             "%",
         )
     default = train(args, GLOVE)
