@@ -22,7 +22,7 @@ class Architecture:
         choices=("frozen", "trained", "learned", "both"),
     )
     learned_size: int = setting(50, "the size of word vectors learned from scratch", min=1, max=2048)
-    max_words: int = setting(320_000, "vectors kept of each file, beside the training words", min=0)
+    max_words: int = setting(320_000, "vectors kept of each file, beside the common training words", min=0)
     chars: str = setting("bilstm", "how a word's characters are read", choices=("bilstm", "cnn", "none"))
     char_size: int = setting(32, "the size of a character's vector", min=1, max=1024)
     char_units: int = setting(
@@ -81,8 +81,10 @@ class Recipe:
         """Small corpora get smaller batches and more epochs, so that they still get enough steps.
         They get less recased text, which would cost them accuracy on ordinary text."""
         speedup = 0.65 if self.preset == "fast" else 1.0  # how much sooner than `default` it has learned
-        speedup, max_epochs, min_batch = (2.0, 80, 8) if architecture.transformer else (speedup, 40, 16)
-        epochs = self.epochs or min(max(round(16 * (200_000 / tokens) ** 0.6 / speedup), 5), max_epochs)
+        usual, max_epochs, min_batch = 16 * (200_000 / tokens) ** 0.6 / speedup, 40, 16
+        if architecture.transformer:
+            usual, max_epochs, min_batch = 8 * (200_000 / tokens) ** 0.5, 80, 8
+        epochs = self.epochs or min(max(round(usual), 5), max_epochs)
         batch_size = self.batch_size or min(max(sentences // 100, min_batch), 32)
         recase = (0.15 if tokens < 50_000 else 0.3) if self.recase is None else self.recase
         return replace(self, epochs=epochs, batch_size=batch_size, recase=recase)
