@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from chaintag.data_utils.reading import ReadOptions
 from chaintag.data_utils.sources import read_text
 from chaintag.errors import ChaintagError, FileError
-from chaintag.glove.hub_files import is_hub_name
 from chaintag.model.core.families import (
     DEFAULT_TAGGER,
     TAGGERS,
@@ -133,6 +132,8 @@ def gather(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def anchored(given: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The options with absolute paths, where relative ones count from `folder`."""
+    from chaintag.glove.hub_files import is_hub_name  # it loads NumPy, which `--help` does without
+
     paths = (*_PATHS, "unlabelled", *file_settings())
 
     def anchor(name: str, value: Any) -> Any:
