@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from chaintag.data_utils.formats.annotations import joined_offsets
 from chaintag.data_utils.formats.columns import DOCSTART
 from chaintag.data_utils.formats.spreadsheets import as_text_cell
 from chaintag.data_utils.model_labels import MODEL_FIELD, labelling_model
+from chaintag.data_utils.records.passing import Number, to_json
 from chaintag.data_utils.schemes import convert, to_spans
 from chaintag.errors import ChaintagError
 from chaintag.wording import excerpt
@@ -89,7 +89,7 @@ def _jsonl(corpus: Corpus) -> Iterator[str]:
             record |= {"text": text[offsets[0][0] : offsets[-1][1]], "offsets": offsets}
         elif text is not None:
             record["text"] = text
-        yield json.dumps(record, ensure_ascii=False) + "\n"
+        yield to_json(record) + "\n"
 
 
 def _own_offsets(sentence: Sentence, text: str) -> Offsets | None:
@@ -140,7 +140,7 @@ def _spans(corpus: Corpus) -> Iterator[str]:
             "tokens": tokens,
             "sents": sentences,
         }
-        yield json.dumps(record, ensure_ascii=False) + "\n"
+        yield to_json(record) + "\n"
 
 
 def _shared_fields(document: list[Sentence]) -> dict[str, Any]:
@@ -150,9 +150,12 @@ def _shared_fields(document: list[Sentence]) -> dict[str, Any]:
 
 
 def _spacy(corpus: Corpus) -> bytes:
-    documents = (
-        docbin.Document(each, *document_text(each), _shared_fields(each)) for each in corpus.documents
-    )
+    def fields(document: list[Sentence]) -> dict[str, Any]:
+        """msgpack has no number longer than a float."""
+        shared = _shared_fields(document).items()
+        return {name: value.written if isinstance(value, Number) else value for name, value in shared}
+
+    documents = (docbin.Document(each, *document_text(each), fields(each)) for each in corpus.documents)
     return docbin.docbin_bytes(documents, corpus.has_entities)
 
 

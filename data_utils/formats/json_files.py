@@ -3,8 +3,9 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count, repeat
+from operator import itemgetter
 from typing import Any
 
 from chaintag.data_utils.corpus import UNLABELLED
@@ -35,6 +36,7 @@ from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import Chunk
 from chaintag.data_utils.records.json_text import Value, json_members, json_values
 from chaintag.data_utils.records.names import usual_text_field
+from chaintag.data_utils.records.passing import with_long_decimals
 from chaintag.data_utils.sources import unix_lines
 from chaintag.errors import FileError
 from chaintag.wording import excerpt
@@ -55,28 +57,32 @@ def _is_json(file: DataFile) -> bool:
 def _records(file: DataFile) -> Iterator[tuple[Place, Record]]:
     text = unix_lines(file.text)
     numbers = repeat(0) if "\n" in text.strip() else count(1)  # where all records share a line
-    for line, value, written in filter(None, json_values([Chunk(text, False, True)], file.name)):
-        if isinstance(value, dict) and (is_text_with_spans(value) or _has_words(value) or is_task(value)):
-            yield Place(line, next(numbers)), value
+    values = filter(None, json_values([Chunk(text, False, True)], file.name))
+    return _unwrapped(values, numbers, file.name, 0)
+
+
+def _unwrapped(
+    values: Iterable[Value], numbers: Iterator[int], file: str, depth: int
+) -> Iterator[tuple[Place, Record]]:
+    for line, value, written in values:
+        if isinstance(value, dict) and (_has_words(value) or is_text_with_spans(value) or is_task(value)):
+            yield Place(line, next(numbers)), with_long_decimals(value, written)
+        elif not _wraps_records(value, depth):
+            place = Place(line, next(numbers))
+            value = with_long_decimals(value, written) if isinstance(value, dict) else value
+            yield from ((place, record) for record in _as_records(value, place, file))
+        elif isinstance(value, list):
+            items = map(itemgetter(1), json_members((line, value, written)))
+            yield from _unwrapped(items, numbers, file, depth + 1)
         else:
-            yield from _unwrapped((line, value, written), numbers, file.name, 0)
+            wanted, document = _keys_of_records(value, file, depth), None
+            for key, member in json_members((line, value, written)):
+                for place, record in _unwrapped([member], numbers, file, depth + 1) if key in wanted else ():
+                    document = document or place
+                    yield place, {"document": document} | record if key == "sentences" else record
 
 
-def _unwrapped(found: Value, numbers: Iterator[int], file: str, depth: int) -> Iterator[tuple[Place, Record]]:
-    line, value, _ = found
-    if not _wraps_records(value, depth):
-        place = Place(line, next(numbers))
-        yield from ((place, record) for record in _as_records(value, place, file))
-        return
-    wanted = _keys_of_records(value, file, depth) if isinstance(value, dict) else {None}
-    document = None
-    for key, member in json_members(found):
-        for place, record in _unwrapped(member, numbers, file, depth + 1) if key in wanted else ():
-            document = document or place
-            yield place, {"document": document} | record if key == "sentences" else record
-
-
-def _keys_of_records(wrapper: Record, file: str, depth: int) -> set[str | None]:
+def _keys_of_records(wrapper: Record, file: str, depth: int) -> set[str]:
     keys = [key for key, item in wrapper.items() if _holds_records(item, depth + 1) or _has_text(item)]
     if len(splits := list(filter(_SPLITS.fullmatch, keys))) > 1:
         message = f"this holds the splits {', '.join(splits)}, which must not be mixed. Save each as a file."

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -11,13 +12,14 @@ from chaintag.data_utils.records.origin import FieldPath, Fields, Origin
 
 # Some readers end a line at the first three, and UTF-8 cannot hold half of a surrogate pair.
 _TO_ESCAPE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_LONG_DECIMAL = re.compile(r"\d[\d.]{15}|\d[eE][+-]?\d{3}")
 
 
+@dataclass(frozen=True)
 class Number:
     """A number of JSON as it was written, where a float would change its digits."""
 
-    def __init__(self, written: str) -> None:
-        self.written = written
+    written: str
 
     def __repr__(self) -> str:
         return self.written
@@ -36,6 +38,14 @@ def _object(pairs: list[tuple[str, Any]]) -> Fields:
 
 
 exact_value = json.JSONDecoder(parse_float=_number, object_pairs_hook=_object).decode
+
+
+def with_long_decimals(fields: Fields, written: str) -> Fields:
+    """An object's fields, with a `Number` for each that a float cannot hold."""
+    if float not in map(type, fields.values()) or not _LONG_DECIMAL.search(written):
+        return fields
+    exact = exact_value(written).items()
+    return fields | {k: v for k, v in exact if type(v) is Number and _LONG_DECIMAL.search(v.written)}
 
 
 def exact_fields(origin: Origin) -> Fields:

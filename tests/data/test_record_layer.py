@@ -14,6 +14,7 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
+from chaintag.cli.main import main
 from chaintag.data_utils.records import chunks
 from chaintag.data_utils.records.cells import cells, rewritten
 from chaintag.data_utils.records.passing import exact_fields, to_json
@@ -221,6 +222,15 @@ def test_numbers_keep_their_digits(opened):
     assert to_json(exact_fields(record)) == content
     (record,) = opened("a.jsonl", '{"id": 1, "id": 2}')
     assert exact_fields(record) == {"id_2": 1, "id": 2}
+
+
+@pytest.mark.parametrize("labels", ['"spans": [[0, 3, "PER"]]', '"tokens": ["Mia"], "tags": ["B-PER"]'])
+def test_convert_keeps_long_decimals(tmp_path, labels):
+    (tmp_path / "a.jsonl").write_text(
+        f'{{"id": 12345678901234567.89, "part_id": 0.5, "text": "Mia", {labels}}}'
+    )
+    assert main(["convert", str(tmp_path / "a.jsonl"), str(tmp_path / "b.jsonl")]) == 0
+    assert '"id": 12345678901234567.89, "part_id": 0.5' in (tmp_path / "b.jsonl").read_text()
 
 
 def as_parquet(table, features=None):
