@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, tee
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -14,12 +15,13 @@ from chaintag.model.core.windows import split_like, window_batches
 from chaintag.model.tagging import annotation
 from chaintag.model.tagging.annotation import TaggedSentence, best_tags
 from chaintag.model.tagging.inputs import checked_documents, checked_sentences, checked_texts, listed
-from chaintag.model.tagging.masking import masked
 from chaintag.model.tagging.threshold import with_threshold
 from chaintag.model.tagging.tokenized import TokenizedSentence, tokenize_sentences
+from chaintag.wording import excerpts_withheld
 
 if TYPE_CHECKING:
     from chaintag.model.evaluation import Evaluation
+    from chaintag.model.tagging.masking.patterns import PatternSource
 
 
 class Tagger:
@@ -78,21 +80,49 @@ class Tagger:
         tokenized = [tokenize_sentences(text, config) for text in checked_texts(texts)]
         return annotation.annotate(with_threshold(self.model, threshold, nbest), tokenized, nbest)
 
-    def mask(self, text: str, *, threshold: float | None = None, tokenizer: str | None = None) -> str:
-        """The text with each entity replaced by its type, as in `[PER] flew to [LOC].`"""
-        return self.mask_texts([text], threshold=threshold, tokenizer=tokenizer)[0]
+    def mask(
+        self,
+        text: str,
+        *,
+        threshold: float | None = None,
+        tokenizer: str | None = None,
+        types: Iterable[str] | None = None,
+        pseudonyms: bool = False,
+        patterns: PatternSource | None = None,
+    ) -> str:
+        """The text with its entities, e-mail addresses and the like replaced, as in `[PER] flew to [LOC].`
+
+        Args:
+            types: mask only these, such as `["PER", "EMAIL"]`.
+            pseudonyms: number the placeholders, so that one entity is `[PER_1]` throughout.
+            patterns: more to mask: a file of `TYPE: regular expression` lines, or a mapping of the same.
+        """
+        return self.mask_texts(
+            [text],
+            threshold=threshold,
+            tokenizer=tokenizer,
+            types=types,
+            pseudonyms=pseudonyms,
+            patterns=patterns,
+        )[0]
 
     def mask_texts(
-        self, texts: Iterable[str], *, threshold: float | None = None, tokenizer: str | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        threshold: float | None = None,
+        tokenizer: str | None = None,
+        types: Iterable[str] | None = None,
+        pseudonyms: bool = False,
+        patterns: PatternSource | None = None,
     ) -> list[str]:
         """`mask` for many texts, each a document of its own. Much faster than one at a time."""
-        if not self.info.has_entities:
-            raise ChaintagError("Masking is for entity tags, and this model gives plain tags.")
-        model, config = with_threshold(self.model, threshold), self.info.text_tokenizer(tokenizer)
-        checked = checked_texts(texts, for_one="mask")
-        tokenized = [tokenize_sentences(text, config) for text in checked]
-        tags = best_tags(model, [[sentence.tokens for sentence in document] for document in tokenized])
-        return list(map(masked, checked, tokenized, split_like(tags, tokenized)))
+        from chaintag.model.tagging.masking.masker import Masker
+
+        tokenize = partial(tokenize_sentences, tokenizer=self.info.text_tokenizer(tokenizer))
+        masker = Masker(self.model, tokenize, threshold, types, pseudonyms, patterns)
+        with excerpts_withheld():
+            return masker.mask_texts(checked_texts(texts, for_one="mask"))
 
     def tag_file(
         self,

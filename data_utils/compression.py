@@ -36,6 +36,16 @@ def decompressing(file: IO[bytes], path: PurePath) -> IO[bytes]:
     return file
 
 
+def compressing(file: IO[bytes], path: PurePath) -> IO[bytes]:
+    """A stream into `file`, whose name is `path`. Closing it leaves `file` open, unless it is `file`."""
+    match compression_of(path):
+        case "gzip":
+            return cast(IO[bytes], gzip.GzipFile("", "wb", fileobj=file, mtime=0))
+        case "zstd":
+            return cast(IO[bytes], zstd.ZstdFile(file, "wb"))
+    return file
+
+
 def compressed(content: bytes, path: PurePath) -> bytes:
     """What to write to a file of this name."""
     match compression_of(path):

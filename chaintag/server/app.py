@@ -18,7 +18,16 @@ import chaintag
 from chaintag.errors import ChaintagError
 from chaintag.model.tagging.annotation import TaggedSentence
 from chaintag.server import label_studio, schema
-from chaintag.server.batching import Batcher, Document, Overloaded, Tagged, size_of
+from chaintag.server.batching import (
+    PLAIN_TAGGING,
+    Batcher,
+    Document,
+    Masking,
+    Overloaded,
+    Tagging,
+    Task,
+    size_of,
+)
 from chaintag.server.body_limit import BodyLimit
 from chaintag.server.responses import json_response
 from chaintag.tagger import Tagger
@@ -28,6 +37,7 @@ _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; base-uri 'none'
 _WARM_UP_TEXT = "Ada Lovelace met Charles Babbage in London in 1833. Babbage didn't finish his engine."
 _EXAMPLES = {  # by the end of a route
     "tag": '{"text": "I love Paris"} or {"tokens": [["I", "love", "Paris"]]}',
+    "mask": '{"text": "I love Paris", "threshold": 0.02}',
     "batch": '{"texts": ["I love Paris"]}',
 }
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -62,13 +72,23 @@ def create_app(tagger: Tagger, allowed_hosts: Sequence[str] = ("*",)) -> FastAPI
     @app.post("/tag", response_model=schema.TaggedDocument, responses=_REFUSALS)
     async def tag(body: schema.TagRequest, request: Request) -> Response:
         """Tag one document. Its sentences are context for one another."""
-        (document,) = await _tagged(batcher, request, [body.text or body.tokens or ""], body.nbest)
+        (document,) = await _tagged(batcher, request, [body.text or body.tokens or ""], body)
         return json_response(document)
 
     @app.post("/tag/batch", response_model=schema.TaggedBatch, responses=_REFUSALS)
     async def tag_batch(body: schema.BatchRequest, request: Request) -> Response:
         """Tag many texts, each as a document of its own."""
-        return json_response({"documents": await _tagged(batcher, request, body.texts, body.nbest)})
+        return json_response({"documents": await _tagged(batcher, request, body.texts, body)})
+
+    @app.post("/mask", response_model=schema.Masked, responses=_REFUSALS)
+    async def mask(body: schema.MaskRequest, request: Request) -> Response:
+        """Replace entities, e-mail addresses, phone numbers and the like by their types."""
+        texts = [body.text or ""] if body.texts is None else body.texts
+        _check_size(texts)
+        types = None if body.types is None else tuple(body.types)
+        task = Masking(body.threshold, types, body.pseudonyms, tuple(body.patterns.items()))
+        masked = await _queued(batcher, request, texts, task)
+        return json_response({"text": masked[0]} if body.texts is None else {"texts": masked})
 
     @app.get("/model")
     async def model() -> schema.ModelSummary:
@@ -91,30 +111,37 @@ def create_app(tagger: Tagger, allowed_hosts: Sequence[str] = ("*",)) -> FastAPI
 
 
 async def _tagged(
-    batcher: Batcher, request: Request, documents: Sequence[Document], nbest: int
+    batcher: Batcher,
+    request: Request,
+    documents: Sequence[Document],
+    body: schema.TagRequest | schema.BatchRequest,
 ) -> list[dict[str, Any]]:
+    _check_size(documents)
+    tagged = await _queued(batcher, request, documents, Tagging(body.nbest, body.threshold))
+    return [{"sentences": list(map(TaggedSentence.to_json, sentences))} for sentences in tagged]
+
+
+def _check_size(documents: Sequence[Document]) -> None:
     if (size := size_of(documents)) > schema.MAX_CHARACTERS:
         raise HTTPException(
             413,
             f"The request has {size:,} characters of text, and the limit is {schema.MAX_CHARACTERS:,}. "
             + schema.SEND_LESS,
         )
-    tagged = await _queued(batcher, request, documents, nbest)
-    return [{"sentences": list(map(TaggedSentence.to_json, sentences))} for sentences in tagged]
 
 
 async def _queued(
-    batcher: Batcher, request: Request, documents: Sequence[Document], nbest: int = 0
-) -> Tagged:
+    batcher: Batcher, request: Request, documents: Sequence[Document], task: Task = PLAIN_TAGGING
+) -> Any:
     try:
-        return await _unless_client_leaves(batcher.submit(documents, nbest), request)
+        return await _unless_client_leaves(batcher.submit(documents, task), request)
     except Overloaded:
         raise HTTPException(503, "The server is too busy. Try again.", {"Retry-After": "5"}) from None
     except ChaintagError as error:
         raise HTTPException(422, str(error)) from None
 
 
-async def _unless_client_leaves(job: Future[Tagged], request: Request) -> Tagged:
+async def _unless_client_leaves(job: Future[Any], request: Request) -> Any:
     """The job's result. If the client hangs up first, the job is withdrawn."""
     result = asyncio.wrap_future(job)
     leaving = asyncio.ensure_future(request.receive())  # the body has been read: all that can follow is this

@@ -10,15 +10,22 @@ MAX_CHARACTERS = 100_000
 MAX_BODY_BYTES = 2 << 20  # room for those characters as JSON escapes, which take up to 12 bytes
 MAX_TEXTS = 1000
 MAX_NBEST = 10
+MAX_PATTERNS, MAX_PATTERN_CHARACTERS = 20, 500
 SEND_LESS = 'Send it in parts, or use the command "chaintag tag" for large files.'
 
 Token = Annotated[str, Field(min_length=1, max_length=MAX_TOKEN_CHARACTERS)]
 Sentence = Annotated[list[Token], Field(fail_fast=True, max_length=MAX_CHARACTERS)]
 
 
-class _Request(BaseModel):
+class _Options(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
+    threshold: float | None = Field(
+        None, gt=0, lt=1, description="Also take each token that is in an entity with this probability."
+    )
+
+
+class _Request(_Options):
     nbest: int = Field(0, ge=0, le=MAX_NBEST, description="Also give this many of the best tag sequences.")
 
 
@@ -45,6 +52,35 @@ class BatchRequest(_Request):
     model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["I love Paris.", "Ask Ada."]}]})
 
     texts: list[str] = Field(fail_fast=True, max_length=MAX_TEXTS)
+
+
+class MaskRequest(_Options):
+    """One `text`, or unrelated `texts`."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "Ask Ada at ada@example.com."}]})
+
+    text: str | None = None
+    texts: Annotated[list[str], Field(fail_fast=True, max_length=MAX_TEXTS)] | None = None
+    types: Annotated[list[str], Field(fail_fast=True, max_length=MAX_TEXTS)] | None = Field(
+        None, description="Mask only these."
+    )
+    pseudonyms: bool = Field(False, description="The same entity is [PER_1] throughout a text.")
+    patterns: dict[str, Annotated[str, Field(max_length=MAX_PATTERN_CHARACTERS)]] = Field(
+        {}, max_length=MAX_PATTERNS, description="More to mask: a regular expression for each type."
+    )
+
+    @model_validator(mode="after")
+    def _one_input(self) -> Self:
+        if (self.text is None) == (self.texts is None):
+            raise ValueError('give either "text" or "texts"')
+        return self
+
+
+class Masked(BaseModel):
+    """With the field that the request had."""
+
+    text: str | None = None
+    texts: list[str] | None = None
 
 
 class Entity(BaseModel):

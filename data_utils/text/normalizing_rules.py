@@ -39,7 +39,7 @@ _INVISIBLE = (
     f"(?:{TERMINAL_CODE}|[{_ZERO_WIDTH}]|(?<={_ALPHABETIC})[{_JOINERS}]|[{_JOINERS}](?={_ALPHABETIC}))+"
 )
 _INVISIBLE_MARKS = rf"\x1b\\^{_ZERO_WIDTH}{_JOINERS}"
-_WORD_TAG = "</?(?:b|i|u|em|strong|mark|span|wbr)/?>"
+WORD_TAG = "</?(?:b|i|u|em|strong|mark|span|wbr)/?>"
 
 # Ligatures, Arabic presentation forms, and mathematical, circled and squared letters.
 _STYLED = (
@@ -102,7 +102,7 @@ DECODING = (
         (" ", " ", " ", ""),
         _INVISIBLE_MARKS,
     ),
-    Rule(rf"(?<={LETTER})((?:{_WORD_TAG})+)(?=\p{{Ll}})", ("",), ">", r"[^\W\dA-Z]"),
+    Rule(rf"(?<={LETTER})((?:{WORD_TAG})+)(?=\p{{Ll}})", ("",), ">", r"[^\W\dA-Z]"),
 )
 
 # These put in the spaces that the writer left out.

@@ -3,12 +3,13 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from chaintag.data_utils.records.origin import Origin
+from chaintag.data_utils.records.chunks import Chunk
+from chaintag.data_utils.records.origin import Origin, Records
 from chaintag.data_utils.records.reading import named_format, open_input, with_texts
 from chaintag.data_utils.sources import STDIN, display_name, list_corpus
 from chaintag.data_utils.tokens import TokenizerConfig
@@ -46,12 +47,27 @@ class TextOptions:
     tokenized: bool = False
     line_by_line: bool = False  # each line of a text is a document
     needs_windows: bool = True  # False lets a window out in parts, as soon as each is settled
+    unnamed_are_sheets: bool | None = None  # files whose name gives no format; see `for_files`
 
     def __post_init__(self) -> None:
         if self.input_format not in (None, *INPUT_FORMATS):
             raise ChaintagError(
                 f"--input-format is one of {', '.join(INPUT_FORMATS)}, not {self.input_format!r}."
             )
+
+    def for_files(self, files: list[Path]) -> "TextOptions":
+        """A text field says that the input is records, unless some file's name says so already."""
+        if self.unnamed_are_sheets is not None:
+            return self
+        return replace(
+            self, unnamed_are_sheets=self.text_field is not None and not any(map(named_format, files))
+        )
+
+    def open(self, path: Path, verbatim: bool = False) -> tuple[Records | None, Iterable[Chunk]]:
+        """As `open_input`."""
+        is_sheet = True if self.unnamed_are_sheets else False if self.tokenized else None
+        input_format = self.input_format or ("text" if self.line_by_line and not named_format(path) else None)
+        return open_input(path, self.encoding, input_format, self.text_field, verbatim, is_sheet)
 
 
 def input_files(sources: Source | Iterable[Source]) -> list[Path]:
@@ -106,15 +122,11 @@ def _windows(files: list[Path], options: TextOptions) -> Iterator[Window | None]
     """None wherever the input pauses."""
     split = streaming.splitter(options.tokenized, options.tokenizer)
     document = -1
-    unnamed_are_records = options.text_field is not None and not any(map(named_format, files))
-    is_sheet = True if unnamed_are_records else False if options.tokenized else None
-    input_format = options.input_format or ("text" if options.line_by_line else None)
+    options = options.for_files(files)
     said: set[str] = set()
     for path in files:
         name = display_name(path)
-        records, chunks = open_input(
-            path, options.encoding, input_format, options.text_field, is_sheet=is_sheet
-        )
+        records, chunks = options.open(path)
         if records is None:
             origin = Origin(name)
             split_file = streaming.line_by_line(split) if options.line_by_line else split

@@ -23,7 +23,8 @@ def listed(value: Any, expected: str, hint: str = "") -> Sequence[Any]:
         )
     if isinstance(value, str | bytes | Mapping | Set) or not isinstance(value, Iterable):
         advice = f" {hint}" if hint and isinstance(value, str) else ""
-        raise ChaintagError(f"Expected {expected}, but got the {type(value).__name__} {value!r:.60}.{advice}")
+        found = f"the {type(value).__name__} {excerpt(value)}"
+        raise ChaintagError(f"Expected {expected}, but got {found}.{advice}")
     return list(value)
 
 

@@ -51,7 +51,7 @@ def test_answers_have_exactly_the_documented_fields(client):
     response = client.post("/tag", json={"text": TEXT, "nbest": 2})
     assert schema.TaggedDocument.model_validate_json(response.text).model_dump(mode="json") == response.json()
     paths = set(client.get("/openapi.json").json()["paths"]) - {"/setup", "/predict", "/versions", "/webhook"}
-    assert paths == {"/tag", "/tag/batch", "/model", "/health"}
+    assert paths == {"/tag", "/tag/batch", "/mask", "/model", "/health"}
 
 
 @pytest.mark.parametrize("body", [{"text": ""}, {"text": " \n"}, {"tokens": []}])

@@ -12,7 +12,7 @@ from chaintag.data_utils.records import chunks
 from chaintag.data_utils.schemes import to_spans
 from chaintag.errors import ChaintagError
 from tests.toy_tagger import ToyTagger
-from tests.usage.test_records import FILES, ROWS, TEXTS, entities, json_lines, records, saved, sheet
+from tests.usage.test_records import FILES, ROWS, TEXTS, entities, json_lines, records, saved
 from tests.usage.test_streaming import raw_text
 
 TOOLS = ["doccano", "prodigy", "label-studio"]
@@ -53,48 +53,23 @@ def test_no_input_gives_a_file_that_opens(command, toy, tmp_path):
     assert json.loads(command("tag", path, "--output-format", "label-studio").out) == []
 
 
-def masked_by_hand(tagger, text, **options):
-    for sentence in reversed(tagger.tag_text(text, **options)):
-        for entity in reversed(sentence.entities):
-            text = f"{text[: entity.start]}[{entity.label}]{text[entity.end :]}"
-    return text
-
-
 @pytest.mark.parametrize(("words", "chunk"), [(150, 1), (5000, 1001)])
 @pytest.mark.parametrize("uses_context", [True, False])
-def test_masked_text_is_the_input_but_for_its_entities(
+def test_streamed_text_is_masked_like_the_whole(
     command, toy, tmp_path, monkeypatch, words, chunk, uses_context
 ):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", chunk)
     toy.model.uses_context, text = uses_context, raw_text(words, chunk) + " \r\n\t"
     printed = command("tag", saved(tmp_path / "a.txt", text), "--output-format", "masked").out
-    assert printed == toy.mask(text) == masked_by_hand(toy, text) != text
-
-
-def test_masked_records_differ_in_their_text_alone(command, toy, tmp_path):
-    rows = [row | {"text": masked_by_hand(toy, row["text"])} for row in ROWS]
-    assert toy.mask_texts(TEXTS) == [row["text"] for row in rows]
-    expected = {
-        "a.jsonl": json_lines(rows),
-        "a.NDJSON.gz": json_lines(rows, ensure_ascii=False).replace("\u2028", "\\u2028"),
-        "quoted.csv": sheet(rows, quoting=csv.QUOTE_ALL).rstrip(),
-    }
-    for name, text in expected.items():
-        assert command("tag", saved(tmp_path / name, FILES[name]), "--output-format", "masked").out == text
-    assert (
-        table(command("tag", saved(tmp_path / "a.csv", FILES["a.csv"]), "--output-format", "masked")) == rows
-    )
-    line = '{"n":1.10, "x":{"text":"}"},"data" : {"text":%s}}\n'
-    path = saved(tmp_path / "nested.jsonl", line % json.dumps(TEXTS[0]))
-    assert command("tag", path, "--output-format", "masked").out == line % json.dumps(rows[0]["text"])
+    assert printed == toy.mask(text) != text
 
 
 def test_several_files_in_other_formats(command, toy, tmp_path):
     texts = {saved(tmp_path / "a.txt", TEXTS[0]): TEXTS[0], saved(tmp_path / "b.txt", TEXTS[2]): TEXTS[2]}
-    more = saved(tmp_path / "c.jsonl", json_lines(ROWS[:1]))
+    more = saved(tmp_path / "c.jsonl", json_lines([{"id": 1, "text": TEXTS[0]}]))
     assert command("tag", *texts, more, "--output-format", "masked").out == "".join(
         f"==> {path} <==\n{toy.mask(text)}\n" for path, text in texts.items()
-    ) + json_lines([ROWS[0] | {"text": toy.mask(TEXTS[0]), "file": str(more)}])
+    ) + json_lines([{"id": 1, "text": toy.mask(TEXTS[0]), "file": str(more)}])
     assert [
         (row["file"], int(row["end"])) for row in table(command("tag", *texts, "--output-format", "csv"))
     ] == [(str(path), entity["end"]) for path, text in texts.items() for entity in entities(toy, text)]

@@ -1,61 +1,109 @@
-"""`masked`: the input as it was, but for its entities."""
+"""`masked`: the input as it was, but for what is masked."""
 
+import argparse
+import json
+import logging
+import re
 import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 
-from chaintag.cli.outputs.base import Output, Request, fields_with_text, keep_line_ends
+from chaintag.cli.outputs.base import keep_line_ends
+from chaintag.cli.tag_files import TagRun
 from chaintag.cli.tag_formats import printable
-from chaintag.data_utils.records.cells import cells, rewritten
-from chaintag.data_utils.records.content import value_at
-from chaintag.data_utils.records.origin import Origin
-from chaintag.model.tagging.annotation import TaggedSentence
-from chaintag.model.tagging.documents import Window
-from chaintag.model.tagging.masking import masked
+from chaintag.data_utils.records.origin import Origin, Records
+from chaintag.data_utils.records.passing import exact_fields, one_line, to_json
+from chaintag.data_utils.sources import display_name
+from chaintag.errors import FileError
+from chaintag.model.core.chain_model import ChainModel
+from chaintag.model.tagging.documents import TextOptions
+from chaintag.model.tagging.masking.files import masked_lines, masked_prose, masked_records
+from chaintag.model.tagging.masking.masker import Masker
+from chaintag.model.tagging.streaming import splitter
+from chaintag.model.tagging.tokenized import TokenizedSentence
+from chaintag.wording import excerpts_withheld
+
+log = logging.getLogger(__name__)
 
 
-class Masked(Output):
-    """A spreadsheet stays one, and other records are JSON Lines."""
+def mask_files(run: TagRun, model: ChainModel, options: TextOptions, args: argparse.Namespace) -> None:
+    split = splitter(options.tokenized, options.tokenizer)
 
-    needs_confidence = False
+    def tokenize(text: str) -> list[TokenizedSentence]:
+        return list(chain.from_iterable(split(text, 0, True).documents)) if text else []
 
-    def __init__(self, request: Request) -> None:
-        super().__init__(request)
+    masker = Masker(model, tokenize, args.threshold, args.types, args.pseudonyms, args.patterns)
+    with excerpts_withheld():
+        run.write(_Writer(masker, options, args.keep_fields or []).write, options)
+    counts = ", ".join(f"{count:,} {label}" for label, count in masker.counts.most_common())
+    log.info(f"Masked: {counts or 'nothing'}.")
+
+
+class _Writer:
+    def __init__(self, masker: Masker, options: TextOptions, kept: list[str]) -> None:
+        self._masker, self._options, self._kept = masker, options, kept
+
+    def write(self, files: list[Path], names_files: bool) -> None:
         keep_line_ends()
-        self._file: str | None = None
-        self._parts: list[str] = []  # of a record's text
-        self._changed = self._line_is_open = False
+        counts, line_is_open = self._masker.counts.copy(), False
+        try:
+            for file in files:
+                for part in filter(None, chain(["\n" * line_is_open], self._parts(file, names_files))):
+                    sys.stdout.write(part)
+                    sys.stdout.flush()  # before more input is awaited
+                    line_is_open = not part.endswith("\n")
+        except FileError:
+            self._masker.counts = counts
+            raise
 
-    def write(self, window: Window, sentences: list[TaggedSentence]) -> None:
-        origin = window.origin
-        if origin.file != self._file:
-            self._file = origin.file
-            self._put("\n" * self._line_is_open)
-            if self.request.names_files and (origin.fields is None or origin.sheet):
-                self._put(f"==> {printable(origin.file)} <==\n")
-            self._put(origin.sheet.title + origin.sheet.header if origin.sheet else "")
-        text = masked(window.text, window.sentences, [sentence.tags for sentence in sentences], window.start)
-        if origin.fields is None:
-            self._put(text)
+    def _parts(self, file: Path, names_files: bool) -> Iterator[str]:
+        name, options = display_name(file), self._options
+        records, chunks = options.open(file, verbatim=True)
+        if records is not None:
+            yield from self._records(records, names_files)
             return
-        self._parts.append(text)
-        self._changed |= text != window.text
-        if window.last:
-            self._put(self._record(origin, "".join(self._parts) if self._changed else None))
-            self._parts, self._changed = [], False
-
-    def _put(self, text: str) -> None:
-        if text:
-            sys.stdout.write(text)
-            self._line_is_open = not text.endswith("\n")
-
-    def _record(self, origin: Origin, text: str | None) -> str:
-        """With another text, if one is given."""
-        fields, written = origin.fields or {}, origin.written
-        if text is not None:
-            before = value_at(fields, origin.text_path)
-            written = rewritten(
-                origin, [text if cell.text == before else cell.text for cell in cells(origin)]
+        yield _heading(name) * names_files
+        if options.line_by_line:
+            yield from masked_lines(self._masker, chunks, name)
+        else:
+            yield from masked_prose(
+                self._masker, chunks, name, splitter(options.tokenized, options.tokenizer)
             )
-            fields = fields_with_text(origin, text)
-        if origin.sheet:
-            return written
-        return self.record_line(fields, written, {"file": origin.file} if self.request.names_files else {})
+
+    def _records(self, records: Records, names_files: bool) -> Iterator[str]:
+        """Among several files, JSON records are lines that name their file, and a sheet has a heading."""
+        file = None
+        for batch in masked_records(self._masker, records, self._kept):
+            parts = []
+            for origin, written in batch:
+                if names_files and not origin.sheet:
+                    parts.append(_named_line(origin, written))
+                    continue
+                if origin.sheet and origin.file != file:
+                    parts.append(_heading(origin.file) * (names_files or file is not None))
+                    file = origin.file
+                parts.append(written)
+            yield "".join(parts)
+
+
+def _heading(name: str) -> str:
+    return f"==> {printable(name)} <==\n"
+
+
+def _named_line(origin: Origin, written: str) -> str:
+    if origin.fields is None:
+        return ""
+    line = one_line(written)
+    if "file" in origin.fields:
+        fields = exact_fields(replace(origin, fields=json.loads(line), written=line))
+        line = to_json(
+            {
+                f"original_{key}" if re.fullmatch("(original_)*file", key) else key: fields[key]
+                for key in fields
+            }
+        )
+    if not line.startswith("{"):  # a bare string, or a row
+        line = f'{{"{"row" if line.startswith("[") else "text"}": {line}}}'
+    return f'{line[:-1]}{", " * bool(origin.fields)}"file": {to_json(origin.file)}}}\n'

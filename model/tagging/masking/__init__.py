@@ -1,0 +1,1 @@
+"""Redaction: placeholders for entities, for their other mentions, and for whatever has a known form."""
