@@ -2,7 +2,7 @@
 
 Run it once, with the released commit installed, and commit the folder:
 
-    python -m tests.released.record tests/released/format2
+    python -m tests.released.record tests/released/format3
 """
 
 import json

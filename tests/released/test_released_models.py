@@ -26,7 +26,7 @@ def assert_same(found, expected):
         assert found == (pytest.approx(expected, abs=2e-5) if isinstance(expected, float) else expected)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_each_kind_of_model_of_each_format_is_pinned(version):
     pinned = {path.stem for path in RECORDS if path.parent.name == f"format{version}"}
     assert pinned == set(MODELS) - ({"transformer"} if version == 1 else set())
