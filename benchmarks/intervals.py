@@ -19,7 +19,8 @@ from chaintag.model.evaluation.intervals import Interval, Jackknife
 from chaintag.model.evaluation.scores import score_corpus, scores_of
 from chaintag.model.evaluation.tally import Tally
 from chaintag.model.tagging.annotation import best_tags
-from chaintag.model.training.audit.auditing import CrossValidation
+from chaintag.model.training.audit.auditing import CrossValidation, cross_validated
+from chaintag.model.training.audit.folds import Fold
 from chaintag.model.training.holding_out import hold_out, shuffled
 
 CORPORA = [
@@ -35,11 +36,12 @@ MOST_UNUSED = 4000  # sentences
 class Predictions(NamedTuple):
     gold: Corpus
     tags: list[list[str]]
-    folds: list[set[int]]
+    folds: list[Fold]
 
     def printed(self) -> tuple[float, Interval]:
         tally = Tally(self.gold, self.tags)
-        return scores_of(tally).main, Jackknife(self.gold, self.folds).of_main(tally)
+        jackknife = cross_validated(self.gold, self.folds) if self.folds else Jackknife(self.gold)
+        return scores_of(tally).main, jackknife.of_main(tally)
 
 
 class Trial(NamedTuple):
@@ -70,8 +72,10 @@ def trial(small: Corpus, unused: Corpus, options: dict[str, Any], audits: bool) 
         return Trial(on_unused, None, on_dev)
     validation = CrossValidation(small, **options)  # an audit without its curve
     folds = validation.folds.splits
-    tags = validation.predictions([folds])[0].tags_in_order()
-    return Trial(on_unused, Predictions(small, tags, [fold.test for fold in folds]), on_dev)
+    tags: list[list[str]] = [[] for _ in small.sentences]
+    for _, batch in validation.predictions([folds]):
+        batch.fill_in(tags)
+    return Trial(on_unused, Predictions(small, tags, folds), on_dev)
 
 
 def report(trials: dict[str, list[Trial]]) -> None:
@@ -96,6 +100,7 @@ def main() -> None:
     add = parser.add_argument
     add("--corpora", nargs="+", default=CORPORA, help="files under --data that mark their documents")
     add("--draws", type=int, default=4, help="from each corpus")
+    add("--seed", type=int, default=21, help="of the first draw; the method was chosen on lower ones")
     add("--sentences", type=int, default=400, help="in a draw, at the least")
     add("--tagger", default="crf")
     add("--preset", help="of the neural tagger, which gets GloVe from --vectors")
@@ -111,7 +116,7 @@ def main() -> None:
     trials: dict[str, list[Trial]] = {"with marks": [], "without marks": []}
     for name in args.corpora:
         corpus = read_corpus(existing(args.data / name))
-        for seed in range(1, args.draws + 1):
+        for seed in range(args.seed, args.seed + args.draws):
             small, unused = draw(corpus, args.sentences, seed)
             bare = Corpus([[sentence] for sentence in small.sentences], small.scheme)
             for marks, each in zip(trials, (small, bare), strict=True):

@@ -18,6 +18,7 @@ from chaintag.model.evaluation.units import LARGEST_DOCUMENT, LONG_RUN, Units
 
 _Z = 1.959964
 _MIN_DEGREES = 2  # of freedom: with fewer, any score's interval would be all of 0 to 1
+_LEARNING = 0.3  # errors fall about as this power of the amount of training data
 
 Interval = tuple[float, float]
 
@@ -43,10 +44,12 @@ class Jackknife:
     """For any predictions on one corpus.
 
     `folds` are the sentences that each of several models tagged. Where the folds differ by more than their
-    units explain, that is the luck of each model's training data, and the interval covers it.
+    units explain, that is the luck of each model's training data, and the interval covers it. Its upper end
+    also allows for what a model gains from all of the data, where those had only `trained_on` of it.
     """
 
-    def __init__(self, gold: Corpus, folds: Iterable[Collection[int]] = ()) -> None:
+    def __init__(self, gold: Corpus, folds: Iterable[Collection[int]] = (), trained_on: float = 1.0) -> None:
+        self._errors_left = trained_on**_LEARNING
         units = Units(gold)
         count = len(set(units.keys))
         # The square root is the usual length of a batch for a series of unknown correlation.
@@ -72,7 +75,7 @@ class Jackknife:
         middle = (score + spread / 2) / (1 + spread)
         margin = np.sqrt(spread * (score * (1 - score) + spread / 4)) / (1 + spread)
         low = np.where(score > 0, middle - margin, 0.0)
-        high = np.where((score < 1) & (tried > 0), middle + margin, 1.0)
+        high = np.where((score < 1) & (tried > 0), 1 - (1 - middle - margin) * self._errors_left, 1.0)
         return list(zip(low.tolist(), high.tolist(), strict=True))
 
     def of_difference(self, tally: Tally, other: Tally) -> Interval:

@@ -72,17 +72,17 @@ class Units:
 
 
 def _cuts(places: np.ndarray, cohesion: np.ndarray, size: float) -> list[int]:
-    """Indices into `places`. Each is the weakest gap from a half to one and a half sizes after the last."""
+    """Indices into `places`. Each is the weakest gap from a half to one and a half steps after the last."""
     cuts, last = [0], len(places) - 1
-    while cuts[-1] < last:
+    for runs_left in range(max(round(places[last] / size), 1), 1, -1):
         start = places[cuts[-1]]
-        if places[last] - start < 1.5 * size:
-            return [*cuts, last]
-        low = int(places.searchsorted(start + size / 2, "right"))
-        high = int(places.searchsorted(min(start + 1.5 * size, places[last] - size / 2 + 1)))
-        window = slice(low, max(high, low + 1))
-        cuts.append(low + int(np.lexsort([abs(places[window] - start - size), cohesion[window]])[0]))
-    return cuts
+        step = max((places[last] - start) / runs_left, size / 2)
+        low = int(places.searchsorted(start + step / 2, "right"))
+        if low >= last:
+            break
+        window = slice(low, min(max(int(places.searchsorted(start + 1.5 * step)), low + 1), last))
+        cuts.append(low + int(np.lexsort([abs(places[window] - start - step), cohesion[window]])[0]))
+    return [*cuts, last] if last else []
 
 
 def numbered(corpus: Corpus) -> list[range]:

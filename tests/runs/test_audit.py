@@ -11,11 +11,12 @@ from chaintag.data_utils.corpus import Corpus, Sentence
 from chaintag.data_utils.schemes import to_spans
 from chaintag.model.decoding import nbest
 from chaintag.model.training.audit.auditing import audit
+from chaintag.model.training.audit.candidates import plausible_changes
 from chaintag.model.training.audit.folds import Folds
 from chaintag.model.training.audit.predictions import predict_held_out
 from chaintag.model.training.audit.votes import PhraseVotes, Relabelling, disagreements
 from tests.browser import faint_text, open_page, scrolls_sideways
-from tests.runs.fakes import contents, sentences, write_corpus
+from tests.runs.fakes import contents, sentences, stories, write_corpus
 
 AUDIT = "audit labelled.txt --tagger hmm"
 HOSTILE = "<script>alert(1)</script>\x1b[2J"
@@ -59,6 +60,8 @@ def test_the_wrong_labels_come_first_with_their_lines(cli, labelled, workspace):
     assert confidences == sorted(confidences, reverse=True) and confidences[2] > 0.9
     assert found["interval"][0] < found["f1"] < found["interval"][1] and found["sentences"] == 120
     assert [point["sentences"] for point in found["learning_curve"]] == [12, 24, 48, 96]
+    before_last, last = found["learning_curve"][-2:]
+    assert found["last_step"]["gain"] == last["score"] - before_last["score"] and last["score"] == found["f1"]
     out = cli(AUDIT).out
     assert "labelled.txt, line 123" in out and "\x1b" not in out and contents(workspace) == before
 
@@ -99,6 +102,67 @@ def test_folds_ask_about_each_sentence_once_and_keep_documents_whole(seed):
         assert len(train) > 5 and len(test) > 5 and not train & test
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_without_marks_no_story_is_in_two_folds(seed):
+    corpus = Corpus([[sentence] for story in stories(seed) for sentence in story], "iob2")
+    assert audit(corpus, tagger="baseline").scores.recall == 0
+    assert len(Folds(corpus, 5, seed).splits) == 5
+
+
+def test_a_few_documents_are_a_fold_each_and_a_sorted_file_is_cut_finer():
+    documents = [[Sentence(*tagged(f"d{d}/B-X s{s}")) for s in range(30)] for d in range(3)]
+    assert [len(fold.test) for fold in Folds(Corpus(documents, "iob2"), 5, 1).splits] == [30] * 3
+    by_type = [tagged(f"n{n // 40}/B-T{n // 40} w{n}") for n in range(200)]
+    assert audit(by_type, tagger="baseline").scores.f1 == 1
+
+
+def test_a_fold_of_a_large_corpus_holds_out_its_own_dev(fake, workspace, monkeypatch):
+    def train(job):
+        return fake.train(type(job)(**vars(job) | {"checkpoints": workspace}))
+
+    monkeypatch.setattr("chaintag.model.neural.family.train", train)
+    audit(sentences(1400), vectors="none")
+    train, dev = (
+        {each.tokens[-1] for each in side.sentences} for side in (fake.jobs[-1].train, fake.jobs[-1].dev)
+    )
+    assert len(train | dev) == 1050 and len(dev) > 80 and not train & dev
+
+
+def test_a_suspect_in_a_one_line_export_has_its_record_and_its_own_spelling(cli, workspace):
+    records = [
+        {
+            "id": 700 + n,
+            "text": f"Ada (Oslo's) wrote to People's Daily on d{n}.",
+            "label": [[0, 3, "PER"], [22, 36, "ORG"]],
+        }
+        for n in range(60)
+    ]
+    records[11]["label"][1][2] = "PER"
+    (workspace / "export.json").write_text(json.dumps(records))
+    first = json.loads(cli("audit export.json --tagger hmm --json").out)["suspects"][0]
+    assert [first[key] for key in ("rank", "record", "id", "text", "kind")] == [
+        1,
+        12,
+        "711",
+        "People's Daily",
+        "wrong type",
+    ]
+    assert (
+        "export.json, record 12, id 711  People's Daily"
+        in cli("audit export.json --tagger hmm --html audit.html").out
+    )
+    with open_page((workspace / "audit.html").as_uri()) as page:
+        listed = page.locator("#suspects li").first
+        assert (
+            listed.locator(".note")
+            .inner_text()
+            .startswith("1. wrong type · export.json, record 12, id 711 · ")
+        )
+        assert (
+            "AdaPER (Oslo's) wrote to People's DailyORG on d11." in listed.locator(".predicted").inner_text()
+        )
+
+
 def test_disagreements_are_of_whole_entities_and_spare_what_is_unlabelled():
     corpus = corpus_of(
         "in York/B-LOC now",
@@ -111,7 +175,7 @@ def test_disagreements_are_of_whole_entities_and_spare_what_is_unlabelled():
         "or York/?",
         "or x/? York",
     )
-    found = set(disagreements(corpus))
+    found = set(itertools.chain(*disagreements(corpus).values()))
     assert {change for change in found if change.sentence > 2 and change.tags[0] == "B-LOC"} >= {
         Relabelling(3, 1, 2, ("B-LOC",)),
         Relabelling(6, 1, 3, ("B-LOC", "I-LOC")),
@@ -124,12 +188,28 @@ def test_a_belief_is_the_sum_over_the_paths_that_have_the_datas_entity():
     pairs = [tagged(text) for text in ("a/B-X b/I-X c", "a/B-X b c/B-X", "a b/B-X c/I-X", "b a/B-X")]
     model = chaintag.train(pairs, pairs, tagger="hmm").model
     change = Relabelling(0, 0, 2, ("O", "O"))
-    gold_probability = predict_held_out(
-        model, corpus_of("a/B-X b/I-X c"), {0}, {0: [change]}, ()
-    ).gold_probabilities[change]
+    corpus = corpus_of("a/B-X b/I-X c")
+    (batch,) = predict_held_out(model, corpus, {0})
+    gold_probability, of_change = batch.opinions(corpus, {0: [change]})[change]
     (paths,) = nbest(model.chain_scores([[["a", "b", "c"]]]), 100, 1.0)
     with_it = [path.probability for path in paths if (0, 2, "X") in to_spans(model.tags_of(path.states))]
     assert 0.01 < gold_probability < 0.99 and gold_probability == pytest.approx(np.sum(with_it), rel=1e-4)
+    without = [path.probability for path in paths if list(model.tags_of(path.states))[:2] == ["O", "O"]]
+    assert of_change == pytest.approx(np.sum(without), rel=1e-4)
+
+
+def test_a_plausible_change_need_not_be_the_models_answer():
+    tags = ["B-A", "I-A", "O", "O", "O", "?", "O"]
+    of_no_entity, of_b = np.array([0.1, 0.4, 0.9, 1, 0.9, 0, 0.5]), np.array([0.3, 0.2, 0, 0, 0, 0, 0])
+    marginals = np.stack([of_no_entity, 1 - of_no_entity - of_b, of_b], axis=1)
+    assert {
+        (start, " ".join(new)) for _, start, _, new in plausible_changes(0, tags, ["O", "A", "B"], marginals)
+    } == {
+        (0, "B-B I-B"),
+        (0, "B-A O"),
+        (0, "B-A I-A I-A"),
+        (2, "B-A"),
+    }
 
 
 def test_each_model_is_trained_with_the_options_of_train(cli, labelled, workspace, monkeypatch, fake):
@@ -143,7 +223,7 @@ def test_each_model_is_trained_with_the_options_of_train(cli, labelled, workspac
     assert {
         (job.settings["units"], job.settings["epochs"], job.seed, len(job.vectors)) for job in fake.jobs
     } == {(7, 2, 4, 1)}
-    assert [len(job.train.sentences + job.dev.sentences) for job in fake.jobs] == [22] * 4 + [90] * 4
+    assert [len(job.train.sentences) for job in fake.jobs] == [22] * 4 + [90] * 4
     assert not list(workspace.glob("model*"))
 
 
@@ -166,8 +246,8 @@ def test_plain_tags_are_audited_by_token(cli, workspace):
     pairs[7][1][1] = "NOUN"
     write_corpus(workspace / "labelled.txt", pairs)
     out = cli(f"{AUDIT} --html audit.html").out
-    assert "Accuracy 99.6" in out and ["labelled.txt,", "line", "37", "saw", "NOUN", "VERB"] in [
-        line.split()[:6] for line in out.splitlines()
+    assert "Accuracy 99.6" in out and ["1.", "labelled.txt,", "line", "37", "saw", "NOUN", "VERB"] in [
+        line.split()[:7] for line in out.splitlines()
     ]
 
 
@@ -193,8 +273,13 @@ def test_the_page_answers_all_three_and_keeps_text_as_text(cli, labelled, worksp
         cli(f"audit {os.path.abspath(labelled)} --tagger hmm --html audit.html")
     assert str(workspace) not in (workspace / "audit.html").read_text("utf-8")
     with open_page((workspace / "audit.html").as_uri(), width=360) as page:
-        assert page.locator("#scores tbody tr").count() == 2 and page.locator("#curve circle").count() == 4
-        cut_short = page.locator("#suspects li", has_text="labelled.txt, line 189")
-        assert cut_short.locator(".gold u").inner_text() == HOSTILE
-        assert cut_short.locator(".predicted mark").inner_text() == f"New {HOSTILE}LOC"
+        assert page.locator("#scores tbody tr").count() == 2
+        assert page.locator("#curve circle").count() == page.locator("#curve tbody tr").count() == 4
+        page.check("input[value='wrong boundary']")
+        page.fill("input[type=search]", "alert(1)")
+        cut_short = page.locator("#suspects li")
+        assert "labelled.txt, line 189" in cut_short.inner_text()
+        assert cut_short.locator(".gold mark.error").inner_text() == "NewLOC"
+        assert cut_short.locator(".predicted mark.error").inner_text() == f"New {HOSTILE}LOC"
+        assert not page.get_by_text("Scroll sideways").count()
         assert not scrolls_sideways(page) and not faint_text(page)

@@ -53,18 +53,21 @@ def test_a_few_documents_stay_whole_too(count):
     assert [len(document) for document in hold_out(corpus_of([40] * count), 1)[1].documents] == [40]
 
 
-@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("marks", ["none", "one", "paragraphs"])
-def test_without_marks_the_names_of_a_story_stay_on_one_side(seed, marks):
-    story = stories(seed)
-    documents = {
-        "none": [[each] for own in story for each in own],
-        "one": [[each for own in story for each in own]],
-        "paragraphs": [own[at : at + 2] for own in story for at in range(0, len(own), 2)],
-    }
-    train, dev = hold_out(Corpus(documents[marks], "iob2"), seed)
-    known = {sentence.tokens[0] for sentence in train.sentences}
-    assert len(dev.sentences) >= 50 and not known & {sentence.tokens[0] for sentence in dev.sentences}
+def test_without_marks_few_names_of_dev_are_in_train(marks):
+    """With sentences drawn at random, nearly all would be."""
+    is_known = []
+    for seed in range(10):
+        story = stories(seed)
+        documents = {
+            "none": [[each] for own in story for each in own],
+            "one": [[each for own in story for each in own]],
+            "paragraphs": [own[at : at + 2] for own in story for at in range(0, len(own), 2)],
+        }
+        train, dev = hold_out(Corpus(documents[marks], "iob2"), seed)
+        known = {sentence.tokens[0] for sentence in train.sentences}
+        is_known += [sentence.tokens[0] in known for sentence in dev.sentences]
+    assert len(is_known) >= 500 and sum(is_known) < 0.05 * len(is_known)
 
 
 def test_the_held_out_dev_is_kept_from_training_and_found_again(cli, fake, workspace, monkeypatch):

@@ -147,7 +147,7 @@ def test_a_long_type_hides_no_column_and_a_phone_is_told_to_scroll(report):
     assert not hides_columns(page, "#confusion") and not page.get_by_text("Scroll").count()
 
     page.set_viewport_size({"width": 375, "height": 700})
-    assert not hides_columns(page, "#confusion")
+    assert not hides_columns(page, "#confusion") and not hides_columns(page, "#scores")
     page = report([f"word/B-TYPE{number}/O" for number in range(12)], width=375)
     assert hides_columns(page, "#confusion") and not scrolls_sideways(page)
     page.locator("#confusion").get_by_text("Scroll sideways for all 13 columns").wait_for(timeout=10_000)

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from chaintag.model.evaluation.caveats import advice_lines, caveat_lines
-from chaintag.model.evaluation.mistakes import ENTITY_KINDS, WRONG_TAG
+from chaintag.model.evaluation.mistakes import ENTITY_KINDS, WRONG_TAG, Mistake
 from chaintag.model.evaluation.reliability import reliability
 from chaintag.model.evaluation.report import charts
 from chaintag.model.evaluation.report.error_list import error_list
@@ -38,11 +38,20 @@ def render_report(evaluation: Evaluation, tagged: list[TaggedSentence], info: Mo
         matrix=matrix,
         worst_cell=max((count for (gold, found), count in matrix.items() if gold != found), default=1),
         kinds=ENTITY_KINDS if info.has_entities else [WRONG_TAG],
-        error_list=error_list(evaluation, tagged),
+        error_list=error_list(evaluation.gold, evaluation.predictions, _by_confidence(evaluation, tagged)),
         calibration=calibration,
         calibration_chart=calibration and charts.calibration_chart(calibration),
         curves=charts.training_curves(info),
     )
+
+
+def _by_confidence(evaluation: Evaluation, tagged: list[TaggedSentence]) -> list[tuple[Mistake, str]]:
+    """The most confident errors first: those teach the most, and are where gold labels are wrong."""
+    errors = [
+        (min(tagged[each.sentence].confidence[slice(*each.extent)]), each) for each in evaluation.mistakes
+    ]
+    errors.sort(key=lambda error: -error[0])
+    return [(mistake, f"confidence {confidence:.2f}") for confidence, mistake in errors]
 
 
 def confusion_matrix(evaluation: Evaluation) -> tuple[list[str], Counter[tuple[str, str]]]:

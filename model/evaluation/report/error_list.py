@@ -1,51 +1,44 @@
-"""Every error, with its sentence, as the data from which the page's script lists and searches them."""
+"""Errors or suspects with their sentences, as the data from which `error_list.js` lists and searches them."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from chaintag.data_utils.corpus import Corpus
 from chaintag.data_utils.schemes import to_spans
+from chaintag.model.evaluation.mistakes import Mistake
+from chaintag.model.evaluation.quoting import place_in_file, unspaced
 from chaintag.model.tagging.inputs import readable
 
-if TYPE_CHECKING:
-    from chaintag.model.evaluation.findings import Findings
-    from chaintag.model.tagging.annotation import TaggedSentence
 
+def error_list(
+    gold: Corpus, predictions: list[list[str]], noted: Iterable[tuple[Mistake, str]]
+) -> dict[str, list[Any]]:
+    """Each error comes with a note. A sentence is stored once, and rows are lists, to keep the page small.
 
-def error_list(findings: Findings, tagged: list[TaggedSentence]) -> dict[str, list[Any]]:
-    """A sentence is stored once, however many errors it has. Rows are lists, to keep the page small.
-
-    `sentences`: [tokens, gold entities, predicted entities, an index into `files`, its number from 1].
-    `errors`: [kind, an index into `sentences`, line, confidence, gold spans, predicted spans].
+    `sentences`: [tokens, those with no space before, gold and predicted entities, an index into `files`].
+    `errors`: [kind, an index into `sentences`, place, note, gold spans, predicted spans].
     """
-    gold = findings.gold
     names = short_names(sentence.file for sentence in gold.sentences)
     file_ids = {file: number for number, file in enumerate(names)}
     rows: dict[int, int] = {}
     sentences, errors = [], []
-    for mistake in findings.mistakes:
-        number, (start, end) = mistake.sentence, mistake.extent
+    for mistake, note in noted:
+        sentence = gold.sentences[number := mistake.sentence]
         if number not in rows:
             rows[number] = len(rows)
-            sentence = gold.sentences[number]
-            sides = (sentence.tags, findings.predictions[number])
-            entities = [to_spans(tags) if gold.has_entities else [] for tags in sides]
-            sentences.append([readable(sentence.tokens), *entities, file_ids[sentence.file], number + 1])
-        confidence = min(tagged[number].confidence[start:end])
-        errors.append((confidence, mistake))
-    # The most confident first: those teach the most, and are where gold labels are wrong.
-    errors.sort(key=lambda error: -error[0])
-    return {
-        "files": list(readable(list(names.values()))),
-        "sentences": sentences,
-        "errors": [
-            [m.kind, rows[m.sentence], m.line, round(confidence, 2), m.gold, m.predicted]
-            for confidence, m in errors
-        ],
-    }
+            entities = [
+                to_spans(tags) if gold.has_entities else [] for tags in (sentence.tags, predictions[number])
+            ]
+            sentences.append(
+                [readable(sentence.tokens), unspaced(sentence), *entities, file_ids[sentence.file]]
+            )
+        (place,) = readable([place_in_file(sentence, number, mistake.extent[0])])
+        errors.append([mistake.kind, rows[number], place, note, mistake.gold, mistake.predicted])
+    return {"files": list(readable(list(names.values()))), "sentences": sentences, "errors": errors}
 
 
 def short_names(files: Iterable[str]) -> dict[str, str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,7 +14,7 @@ from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.core.families import abilities
 from chaintag.model.core.setting_checks import flag, settings_of
 from chaintag.model.evaluation.analysis import evaluate_predictions
-from chaintag.model.evaluation.evidence import answer_count
+from chaintag.model.evaluation.evidence import answer_count, enough_answers
 from chaintag.model.evaluation.intervals import Jackknife
 from chaintag.model.evaluation.overlap import find_overlap
 from chaintag.model.evaluation.tally import Tally
@@ -23,9 +22,10 @@ from chaintag.model.saving import storage
 from chaintag.model.training.audit import NOT_FOR_AUDITS, curve
 from chaintag.model.training.audit.findings import Findings
 from chaintag.model.training.audit.folds import Fold, Folds
-from chaintag.model.training.audit.predictions import HeldOutPredictions, predict_held_out
+from chaintag.model.training.audit.predictions import HeldOutBatch, predict_held_out
 from chaintag.model.training.audit.suspects import rank_suspects
-from chaintag.model.training.audit.votes import Relabelling, disagreements
+from chaintag.model.training.audit.votes import disagreements
+from chaintag.model.training.calibration import fit_temperature
 from chaintag.model.training.config import TrainingConfig, training_config
 from chaintag.model.training.data import load_config_vectors, training_job
 from chaintag.model.training.fitting import fit
@@ -42,6 +42,7 @@ MAX_FOLDS = 20
 # Up to here a network's training takes time in proportion to its data. Above, it takes fewer epochs, so
 # that a fold costs nearly as much as all the data.
 _SMALL_CORPUS_TOKENS = 45_000
+_DEV_SETS = 40  # a fold holds out a dev set if it has this many times the answers that one needs
 _MIN_TRAIN_SENTENCES = 5  # for a point of the curve
 
 
@@ -50,14 +51,23 @@ def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     validation = CrossValidation(source, folds, **options)
     corpus, splits = validation.corpus, validation.folds.splits
     by_size = validation.curve_folds() | {_mean_size(splits): splits}
-    predictions = validation.predictions(list(by_size.values()))
-    tags = {size: each.tags_in_order() for size, each in zip(by_size, predictions, strict=True)}
+    tags: dict[int, list[list[str]]] = {size: [[] for _ in corpus.sentences] for size in by_size}
+    voted, opinions = disagreements(corpus), {}
+    for index, batch in validation.predictions(list(by_size.values())):
+        batch.fill_in(tags[list(by_size)[index]])
+        if index == len(by_size) - 1:
+            opinions |= batch.opinions(corpus, voted)
 
-    jackknife = Jackknife(corpus, [fold.test for fold in splits])
-    predicted = predictions[-1].tags_in_order()
+    *_, predicted = tags.values()
     in_base = find_overlap(corpus, predicted, validation.base.seen if validation.base else None)
-    scores = replace(evaluate_predictions(corpus, predicted, jackknife=jackknife), in_train=in_base)
-    points, step = curve.learning_curve({size: Tally(corpus, each) for size, each in tags.items()}, jackknife)
+    scores = replace(
+        evaluate_predictions(corpus, predicted, jackknife=cross_validated(corpus, splits)), in_train=in_base
+    )
+    points, step = curve.learning_curve(
+        {size: Tally(corpus, each) for size, each in tags.items()},
+        Jackknife(corpus, [fold.test for fold in splits]),
+    )
+    points[-1] = replace(points[-1], interval=scores.interval)
     return Findings(
         validation.config.options.tagger,
         len(splits),
@@ -66,12 +76,12 @@ def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
         points,
         step,
         curve.lacking_examples(scores, step),
-        rank_suspects(corpus, predicted, predictions[-1].gold_probabilities),
+        rank_suspects(corpus, opinions),
     )
 
 
 class CrossValidation:
-    """Trains one model at a time as `chaintag train` would, with a dev set held out of its own data."""
+    """Trains one model at a time as `chaintag train` would."""
 
     def __init__(self, source: Any, folds: int | None = None, **options: Any) -> None:
         self.config = config = _config(source, options)
@@ -84,9 +94,6 @@ class CrossValidation:
         self._vectors = load_config_vectors(config)
         self.base = storage.load(config.options.init_from) if config.options.init_from else None
         self._unscored = kept_types(training_job(config, corpus, corpus, [], self.base))
-        self._candidates: dict[int, list[Relabelling]] = defaultdict(list)
-        for change in disagreements(corpus):
-            self._candidates[change.sentence].append(change)
 
     def curve_folds(self) -> dict[int, list[Fold]]:
         """The folds again for each smaller size at which all of them have something to learn."""
@@ -99,26 +106,36 @@ class CrossValidation:
             )
         }
 
-    def predictions(self, rounds: list[list[Fold]]) -> list[HeldOutPredictions]:
-        """For all sentences, from each round of folds. Only the last round is asked for probabilities."""
-        predictions = [HeldOutPredictions({}, {}) for _ in rounds]
+    def predictions(self, rounds: list[list[Fold]]) -> Iterator[tuple[int, HeldOutBatch]]:
+        """For all sentences, from each round of folds in turn. Each batch comes with its round's index."""
         jobs = [(index, fold) for index, folds in enumerate(rounds) for fold in folds]
-        with progress_bar(
-            "Audit", total=sum(len(fold.train) for _, fold in jobs), bar_format=TIME_LEFT
-        ) as bar:
+        total = sum(len(fold.train) for _, fold in jobs)
+        with progress_bar("Audit", total=total, bar_format=TIME_LEFT) as bar:
             for number, (index, fold) in enumerate(jobs, 1):
                 log.info(f"Model {number} of {len(jobs)}: {counted(len(fold.train), 'sentence')}.")
-                candidates = self._candidates if index == len(rounds) - 1 else None
-                found = predict_held_out(self.model(fold), self.corpus, fold.test, candidates, self._unscored)
-                predictions[index].tags.update(found.tags)
-                predictions[index].gold_probabilities.update(found.gold_probabilities)
+                for batch in predict_held_out(self.model(fold), self.corpus, fold.test, self._unscored):
+                    yield index, batch
                 bar.update(len(fold.train))
-        return predictions
 
     def model(self, fold: Fold) -> ChainModel:
+        """On little data, nothing is held out: what a small dev set takes away, and the epoch that it picks,
+        move the score by chance. The temperature, which changes no tag, is then fitted on the test part."""
+        train = part_of(self.corpus, fold.train)
+        is_small = answer_count(train) < _DEV_SETS * enough_answers(train.has_entities)
+        if is_small:  # a dev set too small to choose on
+            dev = Corpus([[min(train.sentences, key=lambda each: len(each.tokens))]], train.scheme)
+        else:
+            train, dev = hold_out(train, self.config.options.seed)
         with _without_notes():
-            train, dev = hold_out(part_of(self.corpus, fold.train), self.config.options.seed)
-            return fit(training_job(self.config, train, dev, self._vectors, self.base))
+            model = fit(training_job(self.config, train, dev, self._vectors, self.base))
+        if is_small:
+            model.info.temperature = fit_temperature(model, part_of(self.corpus, fold.test))
+        return model
+
+
+def cross_validated(corpus: Corpus, folds: list[Fold]) -> Jackknife:
+    """For intervals on the score of a model that has all of the corpus."""
+    return Jackknife(corpus, [fold.test for fold in folds], _mean_size(folds) / len(corpus.sentences))
 
 
 def _mean_size(folds: list[Fold]) -> int:

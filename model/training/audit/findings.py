@@ -9,6 +9,10 @@ from chaintag.model.training.audit.curve import Lack, Point, Step
 from chaintag.model.training.audit.suspects import Suspect
 
 WORTH_DOUBLING = 0.01  # the least gain, of F1 or accuracy
+ABOUT_PROBABILITY = (
+    "A label's probability is what a model that never saw the sentence gave it. A right label can get "
+    "little too, if it is hard or unusual."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,16 +31,12 @@ class Findings:
         return "F1" if self.scores.gold.has_entities else "accuracy"
 
     @property
-    def likely_wrong(self) -> int:
-        return sum(suspect.confidence > 0.5 for suspect in self.suspects)
-
-    @property
     def method(self) -> str:
         return (
             f"The {self.tagger} tagger, in {self.folds} folds over "
             f"{'documents' if self.by_document else 'runs of sentences'}. Each model had about "
             f"{self.curve[-1].sentences:,} of the {self.scores.sentences:,} sentences, so one that has them "
-            "all should do a little better."
+            "all should do a little better. The interval allows for that."
         )
 
     @property
@@ -61,9 +61,10 @@ class Findings:
             verdict = "The model has learned nothing yet."
         else:
             verdict = "Hardly." if high < 2 * WORTH_DOUBLING else "It is too close to call."
+        shown_gain = round(100 * after.score, 1) - round(100 * before.score, 1)  # of the points as printed
         return (
             f"{verdict} From {before.sentences:,} to {after.sentences:,} sentences, {self.measure} "
-            f"changed by {100 * self.step.gain:+.1f} (95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+            f"changed by {shown_gain:+.1f} (95% interval {100 * low:+.1f} to {100 * high:+.1f})."
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -77,6 +78,8 @@ class Findings:
                 "learning_curve": [asdict(point) for point in self.curve],
                 "last_step": self.step and asdict(self.step),
                 "lacking": [asdict(lack) for lack in self.lacking],
-                "suspects": [suspect.to_json() for suspect in self.suspects],
+                "suspects": [
+                    {"rank": rank} | suspect.to_json() for rank, suspect in enumerate(self.suspects, 1)
+                ],
             }
         )

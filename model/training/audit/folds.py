@@ -1,16 +1,19 @@
 """The cross-validation folds of an audit: each model's train and test sentences."""
 
 import math
+from collections import Counter
 from itertools import chain
 from typing import NamedTuple
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
 from chaintag.model.evaluation.units import LARGEST_DOCUMENT, LONG_RUN, Units, numbered
+from chaintag.model.training.audit.votes import labelled_spans
 from chaintag.model.training.holding_out import shuffled
 
 MIN_SENTENCES = 20
-_RUNS = 10  # at the least: longer runs would leave a topic of a sorted file to one fold
+_COMMON = 20  # examples of a label
+_MOST_OF_A_LABEL = 0.8  # in one fold
 
 
 class Fold(NamedTuple):
@@ -33,12 +36,17 @@ class Folds:
                 f"{different}. Label more."
             )
         longest = LARGEST_DOCUMENT * different
-        runs = units.runs(min(different / (count * math.ceil(_RUNS / count)), LONG_RUN), longest)
         in_documents = sum(len(each) for each in numbered(corpus) if 1 < len(each) <= longest)
         self.by_document = 2 * in_documents > len(self._keys)
-        tests: list[set[int]] = [set() for _ in range(count)]
-        for run in runs:
-            min(tests, key=len).update(run)
+        # Each cut may split a story, so a fold is one run where that will do.
+        fewest = math.ceil(different / count / LONG_RUN)
+        for runs_in_fold in (fewest, 2 * fewest, 4 * fewest):
+            runs = units.runs(different / count / runs_in_fold, longest)
+            tests: list[set[int]] = [set() for _ in range(count)]
+            for run in runs:
+                min(tests, key=len).update(run)
+            if all(tests) and not _is_sorted_by_label(corpus, tests):
+                break
         self.splits = [Fold(self._others(test), test) for test in tests if test]
         self._order = list(chain.from_iterable(shuffled(runs, seed)))
 
@@ -58,3 +66,16 @@ class Folds:
         """The sentences that are neither these nor copies of them."""
         taken = {self._keys[number] for number in numbers}
         return {number for number, key in enumerate(self._keys) if key not in taken}
+
+
+def _is_sorted_by_label(corpus: Corpus, tests: list[set[int]]) -> bool:
+    """Whether a fold has nearly all of a common label, which its model then could not learn."""
+    labels = [
+        [span.label for span in labelled_spans(each.tags, corpus.has_entities)] for each in corpus.sentences
+    ]
+    totals = Counter(chain.from_iterable(labels))
+    return any(
+        totals[label] >= _COMMON and count > _MOST_OF_A_LABEL * totals[label]
+        for test in tests
+        for label, count in Counter(label for number in test for label in labels[number]).items()
+    )

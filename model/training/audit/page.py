@@ -1,31 +1,38 @@
 """An audit as one HTML page that loads nothing."""
 
-from chaintag.data_utils.corpus import Span
+from chaintag.model.evaluation.mistakes import WRONG_TAG, Mistake
 from chaintag.model.evaluation.report.charts import Axis, Chart
-from chaintag.model.evaluation.report.error_list import short_names
+from chaintag.model.evaluation.report.error_list import error_list
 from chaintag.model.evaluation.report.rendering import render_page
-from chaintag.model.training.audit.findings import Findings
-from chaintag.model.training.audit.suspects import Suspect
-
-SHOWN_AT_FIRST, MAX_SUSPECTS = 20, 2000
-CONTEXT_TOKENS = 12
+from chaintag.model.training.audit.findings import ABOUT_PROBABILITY, Findings
+from chaintag.model.training.audit.suspects import ENTITY_KINDS, Suspect
 
 
 def render_audit(audit: Findings, title: str) -> str:
+    gold = audit.scores.gold
+    noted = [
+        (Mistake(each.kind, each.number, each.gold, each.predicted), _note(each)) for each in audit.suspects
+    ]
     page = render_page(
         __package__,
         "audit.html",
         title=title,
         audit=audit,
         result=audit.scores,
-        entities=audit.scores.gold.has_entities,
+        entities=gold.has_entities,
         curve=_learning_curve(audit),
-        first=audit.suspects[:SHOWN_AT_FIRST],
-        others=audit.suspects[SHOWN_AT_FIRST:MAX_SUSPECTS],
-        files=short_names(sentence.file for sentence in audit.scores.gold.sentences),
-        pieces=_pieces,
+        kinds=ENTITY_KINDS if gold.has_entities else [WRONG_TAG],
+        # Around a suggestion, the other entities are the data's own.
+        suspects=error_list(gold, [sentence.tags for sentence in gold.sentences], noted),
+        about_probability=ABOUT_PROBABILITY,
     )
     return page.encode(errors="replace").decode()  # a file's name may not be text
+
+
+def _note(suspect: Suspect) -> str:
+    changed, kept = suspect.elsewhere
+    elsewhere = f" · the same words elsewhere: {changed:,} as suggested, {kept:,} as labelled"
+    return f"label's probability {suspect.shown_probability}{elsewhere if changed or kept else ''}"
 
 
 def _learning_curve(audit: Findings) -> Chart:
@@ -38,18 +45,3 @@ def _learning_curve(audit: Findings) -> Chart:
         points,
         ranges=ranges,
     )
-
-
-def _pieces(suspect: Suspect, spans: list[Span]) -> list[tuple[str, str | None]]:
-    """The words around a suspect as (text, label). Those of its own that are in no span have the label ""."""
-    tokens, first = suspect.sentence.tokens, max(suspect.start - CONTEXT_TOKENS, 0)
-    last, done = suspect.end + CONTEXT_TOKENS, suspect.start
-    parts: list[tuple[list[str], str | None]] = [(["…"] * (first > 0) + tokens[first:done], None)]
-    for start, end, label in spans:
-        parts += [(tokens[done:start], ""), (tokens[start:end], label)]
-        done = end
-    parts += [
-        (tokens[done : suspect.end], ""),
-        (tokens[suspect.end : last] + ["…"] * (last < len(tokens)), None),
-    ]
-    return [(" ".join(words), label) for words, label in parts if words]

@@ -3,8 +3,10 @@
 import textwrap
 
 from chaintag.data_utils.corpus import OUTSIDE, Span
+from chaintag.model.evaluation.caveats import shown_range
+from chaintag.model.evaluation.quoting import as_written, place_in_file
 from chaintag.model.evaluation.summary import text_table
-from chaintag.model.training.audit.findings import Findings
+from chaintag.model.training.audit.findings import ABOUT_PROBABILITY, Findings
 from chaintag.model.training.audit.suspects import Suspect
 from chaintag.wording import counted
 
@@ -34,7 +36,7 @@ def _scores(audit: Findings) -> list[str]:
             label,
             *map(_percent, (row.precision, row.recall, row.f1)),
             f"{row.support:,}",
-            _range(*scores.label_intervals[label]),
+            shown_range(scores.label_intervals[label]),
         ]
         for label, row in scores.per_label.items()
     ]
@@ -48,7 +50,7 @@ def _scores(audit: Findings) -> list[str]:
     ]
     measure = audit.measure[0].upper() + audit.measure[1:]
     return [
-        f"{measure} {_percent(scores.main)} (95% interval {_range(*scores.interval)})",
+        f"{measure} {_percent(scores.main)} (95% interval {shown_range(scores.interval)})",
         *(textwrap.fill(note, _WIDTH) for note in audit.notes),
         textwrap.fill(audit.method, _WIDTH),
         "",
@@ -59,7 +61,9 @@ def _scores(audit: Findings) -> list[str]:
 def _curve(audit: Findings) -> list[str]:
     lines = [textwrap.fill(audit.advice, _WIDTH)]
     if len(audit.curve) > 1:
-        rows = [[f"{each.sentences:,}", _percent(each.score), _range(*each.interval)] for each in audit.curve]
+        rows = [
+            [f"{each.sentences:,}", _percent(each.score), shown_range(each.interval)] for each in audit.curve
+        ]
         head, *body = text_table(["sentences", audit.measure, "95% interval"], rows, left=0).split("\n")
         bars = ("█" * round(_BAR * each.score) for each in audit.curve)
         lines += ["", head, *(f"{row}  {bar}".rstrip() for row, bar in zip(body, bars, strict=True))]
@@ -75,19 +79,24 @@ def _suspects(audit: Findings) -> list[str]:
         return ["None stands out."]
     rows = [
         [
-            each.sentence.place(each.start) or f"sentence {each.number + 1:,}",
+            f"{rank}.",
+            ", ".join(
+                filter(None, [each.sentence.file, place_in_file(each.sentence, each.number, each.start)])
+            ),
             _shortened(each.text),
             _labels(each, each.gold),
             _labels(each, each.predicted),
-            f"{each.confidence:.2f}",
+            each.shown_probability,
         ]
-        for each in suspects[:MAX_SUSPECTS]
+        for rank, each in enumerate(suspects[:MAX_SUSPECTS], 1)
     ]
     rest = " --html and --json list more." * (len(rows) < len(suspects))
     return [
-        f"{counted(len(suspects), 'suspect')}, {audit.likely_wrong:,} with a confidence over 0.5.{rest}",
+        textwrap.fill(
+            f"{counted(len(suspects), 'suspect')}, the likeliest first.{rest} {ABOUT_PROBABILITY}", _WIDTH
+        ),
         "",
-        text_table(["place", "text", "gold", "predicted", "confidence"], rows, left=4),
+        text_table(["", "place", "text", "labelled", "suggested", "label's probability"], rows, left=5),
     ]
 
 
@@ -95,9 +104,10 @@ def _labels(suspect: Suspect, spans: list[Span]) -> str:
     """A label alone where it covers the whole text, and otherwise with its words."""
     if [span[:2] for span in spans] == [(suspect.start, suspect.end)]:
         return spans[0].label
-    tokens = suspect.sentence.tokens
     return (
-        _shortened(", ".join(f"{label} {' '.join(tokens[start:end])}" for start, end, label in spans))
+        _shortened(
+            ", ".join(f"{label} {as_written(suspect.sentence, start, end)}" for start, end, label in spans)
+        )
         or OUTSIDE
     )
 
@@ -109,7 +119,3 @@ def _shortened(text: str) -> str:
 
 def _percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}"
-
-
-def _range(low: float, high: float) -> str:
-    return f"{_percent(low)} to {_percent(high)}"

@@ -1,7 +1,10 @@
 """How the same words are labelled in other places of a corpus."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED, Corpus, Span
@@ -11,6 +14,7 @@ Words = tuple[str, ...]
 Tags = tuple[str, ...]
 
 MAX_PHRASE_TOKENS = 10  # tokens; longer ones hardly repeat
+CLUES = ("word", "shape", "word_before", "word_after")
 _MAX_RIVALS = 2  # for one phrase, which bounds the work on a word of many tags
 
 
@@ -57,36 +61,79 @@ class PhraseVotes:
         return Tally(counts[change.tags], max(counts[tuple(sentence.tags[span])] - 1, 0))
 
 
-class WordVotes:
-    """How often each word has each type: in the corpus as it is spelled, and in a document in any case."""
+class DocumentVotes:
+    """How often each word has each type in a document, in any letter case."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._sentences, self._prefix = corpus.sentences, len("B-") * corpus.has_entities
         self._documents = [number for number, document in enumerate(corpus.documents) for _ in document]
-        self._overall: Counter[tuple[str, str]] = Counter()
-        self._nearby: Counter[tuple[int, str, str]] = Counter()
-        for document, (words, tags, is_first) in zip(
-            self._documents, _with_copies_marked(corpus), strict=True
-        ):
-            typed = [(word, tag[self._prefix :]) for word, tag in zip(words, tags, strict=True)]
-            self._overall.update(typed if is_first else ())
-            self._nearby.update((document, word.lower(), label) for word, label in typed)
+        self._counts = Counter(
+            (document, word.lower(), tag[self._prefix :])
+            for document, sentence in zip(self._documents, corpus.sentences, strict=True)
+            for word, tag in zip(sentence.tokens, sentence.tags, strict=True)
+        )
 
-    def on(self, change: Relabelling) -> list[tuple[Tally, Tally]]:
-        """In the corpus and in the document, for each word whose type would change."""
+    def on(self, change: Relabelling) -> list[Tally]:
+        """For each word whose type would change."""
         sentence, document = self._sentences[change.sentence], self._documents[change.sentence]
         tallies = []
         for at, tag in enumerate(change.tags, change.start):
-            word, new, old = sentence.tokens[at], tag[self._prefix :], sentence.tags[at][self._prefix :]
+            word, new, old = (
+                sentence.tokens[at].lower(),
+                tag[self._prefix :],
+                sentence.tags[at][self._prefix :],
+            )
             if new != old:
-                changed, kept = (self._nearby[document, word.lower(), label] for label in (new, old))
-                overall = Tally(self._overall[word, new], self._overall[word, old] - 1)
-                tallies.append((overall, Tally(changed, kept - 1)))
+                tallies.append(
+                    Tally(self._counts[document, word, new], self._counts[document, word, old] - 1)
+                )
         return tallies
 
 
-def disagreements(corpus: Corpus) -> Iterator[Relabelling]:
-    """Places where an entity's words, or a word with a plain tag, have other tags at least as often."""
+class ClueVotes:
+    """How often tokens with the same one of the `CLUES` are in an entity, of whatever type."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._shape = corpus, cache(_shape)
+        self._counts = Counter(
+            (clue, tag != OUTSIDE)
+            for sentence in (corpus.sentences if corpus.has_entities else ())
+            for at, tag in enumerate(sentence.tags)
+            if tag != UNLABELLED
+            for clue in self._clues(sentence.tokens, at)
+        )
+
+    def on(self, change: Relabelling) -> list[list[float]]:
+        """For each token that would enter or leave an entity, each clue's log odds for that."""
+        sentence, counts = self._corpus.sentences[change.sentence], self._counts
+        return [
+            # The token's own vote is taken off, and half a vote is added to each side.
+            [
+                math.log((counts[clue, inside] + 0.5) / (counts[clue, not inside] - 0.5))
+                for clue in self._clues(sentence.tokens, at)
+            ]
+            for at, tag in enumerate(change.tags, change.start)
+            if self._corpus.has_entities and (inside := tag != OUTSIDE) == (sentence.tags[at] == OUTSIDE)
+        ]
+
+    def _clues(self, tokens: list[str], at: int) -> Iterable[tuple[str, str, bool]]:
+        word = tokens[at]
+        before, after = tokens[at - 1] if at else "", tokens[at + 1] if at + 1 < len(tokens) else ""
+        texts = word.lower(), self._shape(word), before.lower(), after.lower()
+        return zip(CLUES, texts, (False, at == 0, *[word[0].isupper()] * 2), strict=True)
+
+
+def _shape(word: str) -> str:
+    """`Xx-d` for `Covid-19`."""
+    kinds = (
+        "X" if each.isupper() else "x" if each.isalpha() else "d" if each.isdigit() else each for each in word
+    )
+    return "".join(kind for kind, _ in groupby(kinds))[:4]
+
+
+def disagreements(corpus: Corpus) -> dict[int, list[Relabelling]]:
+    """By sentence: where an entity's words, or a word with a plain tag, have other tags at least as often."""
+    found: dict[int, list[Relabelling]] = defaultdict(list)
     sentences, has_entities = corpus.sentences, corpus.has_entities
     votes = PhraseVotes(
         corpus,
@@ -104,7 +151,8 @@ def disagreements(corpus: Corpus) -> Iterator[Relabelling]:
             own = tuple(tags[start : start + len(phrase)])
             for rival, count in rivals:
                 if rival != own and count >= counts[own] - 1:
-                    yield from _widened(number, tags, start, rival, has_entities)
+                    found[number] += _widened(number, tags, start, rival, has_entities)
+    return found
 
 
 def labelled_spans(tags: list[str], has_entities: bool) -> list[Span]:
@@ -136,11 +184,15 @@ def _widened(
     is_within = (first, last) != (start, end) and (
         set(rival) == {OUTSIDE} or all(tag.startswith("I-") for tag in tags[first + 1 : last])
     )
-    reach = has_entities  # an entity may go on under a `?` beside it
-    if not is_within and not _has_unlabelled(tags[max(first - reach, 0) : last + reach]):
+    if not is_within and not touches_unlabelled(tags, first, last, has_entities):
         yield Relabelling(
             number, first, last, (OUTSIDE,) * (start - first) + rival + (OUTSIDE,) * (last - end)
         )
+
+
+def touches_unlabelled(tags: list[str], first: int, last: int, has_entities: bool = True) -> bool:
+    reach = has_entities  # an entity may go on under a `?` beside it
+    return _has_unlabelled(tags[max(first - reach, 0) : last + reach])
 
 
 def _has_unlabelled(tags: Iterable[str]) -> bool:
