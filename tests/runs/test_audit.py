@@ -116,6 +116,12 @@ def test_a_few_documents_are_a_fold_each_and_a_sorted_file_is_cut_finer():
     assert audit(by_type, tagger="baseline").scores.f1 == 1
 
 
+def test_documents_of_the_same_few_sentences_leave_each_fold_something_to_train_on():
+    generator, pool = random.Random(0), [Sentence(*pair) for pair in sentences(25)]
+    folds = Folds(Corpus([generator.sample(pool, 8) for _ in range(100)], "iob2"), 5, 1)
+    assert not folds.by_document and all(len(fold.train) > 400 for fold in folds.splits)
+
+
 def test_a_fold_of_a_large_corpus_holds_out_its_own_dev(fake, workspace, monkeypatch):
     def train(job):
         return fake.train(type(job)(**vars(job) | {"checkpoints": workspace}))

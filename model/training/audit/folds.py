@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from chaintag.data_utils.corpus import Corpus
 from chaintag.errors import ChaintagError
-from chaintag.model.evaluation.units import LARGEST_DOCUMENT, LONG_RUN, Units, numbered
+from chaintag.model.evaluation.units import LARGEST_DOCUMENT, LONG_RUN, Unit, Units, numbered
 from chaintag.model.training.audit.votes import labelled_spans
 from chaintag.model.training.holding_out import shuffled
 
 MIN_SENTENCES = 20
+_LEAST_TRAIN = 0.25  # of the different sentences
 _COMMON = 20  # examples of a label
 _MOST_OF_A_LABEL = 0.8  # in one fold
 
@@ -35,19 +36,14 @@ class Folds:
                 f"An audit needs {max(MIN_SENTENCES, count)} different sentences, and the data has "
                 f"{different}. Label more."
             )
-        longest = LARGEST_DOCUMENT * different
+        for longest in (LARGEST_DOCUMENT * different, 1):
+            runs, tests = _deal(corpus, units, count, longest)
+            self.splits = [Fold(self._others(test), test) for test in tests if test]
+            # Documents that are made of the same few sentences would leave a fold nothing to train on.
+            if all(len(train) >= _LEAST_TRAIN * different for train, _ in self.splits):
+                break
         in_documents = sum(len(each) for each in numbered(corpus) if 1 < len(each) <= longest)
         self.by_document = 2 * in_documents > len(self._keys)
-        # Each cut may split a story, so a fold is one run where that will do.
-        fewest = math.ceil(different / count / LONG_RUN)
-        for runs_in_fold in (fewest, 2 * fewest, 4 * fewest):
-            runs = units.runs(different / count / runs_in_fold, longest)
-            tests: list[set[int]] = [set() for _ in range(count)]
-            for run in runs:
-                min(tests, key=len).update(run)
-            if all(tests) and not _is_sorted_by_label(corpus, tests):
-                break
-        self.splits = [Fold(self._others(test), test) for test in tests if test]
         self._order = list(chain.from_iterable(shuffled(runs, seed)))
 
     def samples(self, share: float) -> list[Fold]:
@@ -66,6 +62,20 @@ class Folds:
         """The sentences that are neither these nor copies of them."""
         taken = {self._keys[number] for number in numbers}
         return {number for number, key in enumerate(self._keys) if key not in taken}
+
+
+def _deal(corpus: Corpus, units: Units, count: int, longest: float) -> tuple[list[Unit], list[set[int]]]:
+    """The runs, and each fold's sentences. A cut may split a story, so a fold is one run if that will do."""
+    size = len(set(units.keys)) / count
+    fewest = math.ceil(size / LONG_RUN)
+    for runs_in_fold in (fewest, 2 * fewest, 4 * fewest):
+        runs = units.runs(size / runs_in_fold, longest)
+        tests: list[set[int]] = [set() for _ in range(count)]
+        for run in runs:
+            min(tests, key=len).update(run)
+        if all(tests) and not _is_sorted_by_label(corpus, tests):
+            break
+    return runs, tests
 
 
 def _is_sorted_by_label(corpus: Corpus, tests: list[set[int]]) -> bool:
