@@ -115,6 +115,9 @@ class _Tagging:
 def _lines(item: AnnotatedText, starts: array) -> list[int]:
     if not item.lines:
         return [item.place.line] * len(starts)
+    first, last = (bisect_left(item.lines, (start + 1, 0)) - 1 for start in (starts[0], starts[-1]))
+    if first == last:
+        return [item.lines[first][1]] * len(starts)
     return [item.lines[bisect_left(item.lines, (start + 1, 0)) - 1][1] for start in starts]
 
 

@@ -153,7 +153,7 @@ class Layout:
 
     def row_error(self, line: str) -> str:
         cells = len(self.split(line))
-        if not self.last_cells or (cells > self.width and not self.separator_fits):
+        if not self.last_cells or not (self.separator_fits or self.entity_columns):
             return (
                 f"{excerpt(line)} is not a word and its tag. Write one token a line, then a tab and its tag."
             )

@@ -75,6 +75,7 @@ def _read_lines(file: DataFile, options: ReadOptions) -> RawCorpus:
     texts = (
         (number, "\n\n".join(cells[at] for at in marked) if len(cells) == width else " ".join(cells))
         for number, cells in examples
+        if len(cells) == width or markup.style.found(cells) or number > examples[0][0]  # else a title
     )
     columns = f", in column {' and '.join(str(at + 1) for at in marked)}" * (width > 1)
     return _read_examples(

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import count, repeat
+from itertools import count, islice, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -22,7 +22,14 @@ from chaintag.data_utils.formats.span_shapes import (
     is_text_with_spans,
     may_hold_spans,
 )
-from chaintag.data_utils.formats.string_shapes import are_entities, names_entities, string_spans, texts_of
+from chaintag.data_utils.formats.string_shapes import (
+    are_entities,
+    is_entity_row,
+    names_entities,
+    spell_out,
+    string_spans,
+    texts_of,
+)
 from chaintag.data_utils.formats.token_shapes import (
     Record,
     are_entity_tags,
@@ -109,6 +116,8 @@ def _is_labelled(value: Any, depth: int) -> bool:
         return True
     if "output" in record and isinstance(record.get("prompt", record.get("input")), str):
         return True
+    if " " in str(record.get("text")) and is_entity_row(record.keys() - {"text"}):
+        return True  # a row for each entity
     is_named = _has_text(record) or words_field(record, None)
     if not is_named and not any(isinstance(each, str) and " " in each for each in record.values()):
         return False
@@ -133,13 +142,17 @@ def _lists_strings(record: Record, field: str) -> bool:
     """Whether a field lists entities of the record's text, and not sentences or tokens that are objects."""
     text = texts_of(record, field)
     (spans,) = string_spans([(record[field], text)], None) or ([],)
-    if names_entities(field) and _has_text(record):
-        return (
-            bool(spans)
-            or not _holds_records(record[field], _MAX_DEPTH - 1)
-            or bool(_as_record(record[field]))
-        )
-    return are_entities([str(span.quote).lower() for span in spans], [span.label for span in spans], text)
+    labels = [span.label for span in spans]
+    if names_entities(field) and _has_text(record) and not spell_out(spans, text):
+        return bool(spans or _as_record(record[field])) or not _holds_records(record[field], _MAX_DEPTH - 1)
+    return are_entities([str(span.quote).lower() for span in spans], labels, text)
+
+
+def _is_by_text(value: Record) -> bool:
+    """`{"Ada left Oslo.": [["Ada", "PER"]]}` has the texts for keys."""
+    if not value or " " not in next(iter(value)) or 2 * sum(" " in key for key in value) < len(value):
+        return False
+    return bool(string_spans([(each, text.lower()) for text, each in islice(value.items(), 50)], None))
 
 
 def _holds_texts(value: Any, depth: int) -> bool:
@@ -165,6 +178,8 @@ def _wraps_records(value: Any, depth: int) -> bool:
     if isinstance(value.get("text"), str) and ("answer" in value or not value.keys().isdisjoint(SPAN_FIELDS)):
         return False
     if isinstance(value.get("tokens"), list) or "annotation_id" in value or _is_labelled(value, depth):
+        return False
+    if _is_by_text(value):
         return False
     return any(_holds_records(item, depth + 1) for item in value.values())
 
@@ -204,9 +219,13 @@ def _as_record(value: Any) -> Record | None:
 def _as_records(value: Any, place: Place, file: str) -> list[Record]:
     """The record; or one a row, where it holds a table's columns or a document's sentences."""
     record = {} if value is None or value == [] else _as_record(value)
+    if record is None and isinstance(value, list) and isinstance(value[0], dict):
+        record = from_segments({"data": value})  # a text without entities, in one segment
     if record is None:
         example = '{"tokens": [...], "tags": [...]} or {"text": "...", "spans": [[0, 3, "PER"]]}'
         raise place.error(file, f"{excerpt(value)} is no record. Write {example}.")
+    if _is_by_text(record):
+        return [{"text": text, "entities": each} for text, each in record.items()]
     first = next(iter(record.values()), None)
     if isinstance(first, dict) and first and all(str(key).isdigit() for key in first):  # pandas' to_json
         columns = {name: each for name, each in record.items() if isinstance(each, dict)}

@@ -40,7 +40,7 @@ class Style(NamedTuple):
                 return _JSON_LABEL.findall(match["json"]) or None
             return None if _LINK.match(match.string, match.end("text")) else [match["label"].strip()]
         if self is not XML:
-            return [match["label"]]
+            return [match["label"]] if match["label"] else []
         name, attributes = match["label"], match["attributes"]
         if attributes.startswith("="):  # the first release of the NCBI disease corpus
             return [attributes.strip("=\"' ")]
@@ -84,6 +84,7 @@ _SURE_STYLES = (
     XML,
     Style("<START:label> text <END>", rf"<START:(?P<label>[^\s<>]+)>{_CONTENT}<END>"),  # OpenNLP
     Style("[@text#label*]", r"\[[@$](?P<text>[^\[\]\n]+)#(?P<label>[^\[\]#*\n]+)\*\]"),  # YEDDA
+    Style("[SL:label text]", r"\[(?:SL:(?P<label>\w+)|IN:\w+) (?P<text>[^\[\]\n]+)\]"),  # TOP's slots
 )
 _STYLES = (
     *_SURE_STYLES,

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import sub
 from sys import intern
 
 from chaintag.data_utils.corpus import SourceRecord
@@ -58,12 +59,11 @@ class RawCorpus:
         self.tokens.extend(map(intern, tokens))
         self.tags.extend(map(intern, tags))
 
-    def add_token(self, token: str, tag: str) -> None:
-        self.tokens.append(intern(token))
-        self.tags.append(intern(tag))
-
     def sentence_bounds(self) -> Iterator[tuple[int, int]]:
         return zip([0, *self.sentence_ends], self.sentence_ends, strict=False)
+
+    def longest_sentence(self) -> int:
+        return max(map(sub, self.sentence_ends, [0, *self.sentence_ends]), default=0)
 
     def error_at(self, position: int, message: str) -> FileError:
         """An error at the token with this position."""

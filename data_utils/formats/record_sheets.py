@@ -1,5 +1,6 @@
 """CSV and TSV with a text a row, and its spans or its lists of tokens and tags written into cells."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from chaintag.data_utils.formats.annotated_text import Place
 from chaintag.data_utils.formats.cell_values import parse_cell
 from chaintag.data_utils.formats.data_file import DataFile, Format
+from chaintag.data_utils.formats.markup import find_markup
 from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.formats.records import read_records
 from chaintag.data_utils.formats.sentence_lines import find_separator
@@ -18,10 +20,11 @@ from chaintag.data_utils.records.chunks import chunks_of
 from chaintag.data_utils.records.content import word_count
 from chaintag.data_utils.records.delimited import records_of
 from chaintag.data_utils.records.header import delimiters_in
-from chaintag.data_utils.records.names import is_usual_name, plain_name
+from chaintag.data_utils.records.names import is_usual_name, plain_name, usual_text_field
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
 
 _SAMPLE_ROWS = 50
+_QUOTED_CELL = re.compile(r'=""\w+""')  # the markup in a cell has attributes
 
 
 def _is_structured(cells: list[str]) -> bool:
@@ -35,31 +38,44 @@ def _holds_tag_sequences(cells: list[str]) -> bool:
 
 
 def _holds_records(file: DataFile) -> bool:
-    if not delimiters_in(file.head) or not file.sheet.header or len(names := file.sheet.names) < 2:
+    is_one_column = bool(usual_text_field([file.head.partition("\n")[0]]))
+    is_quoted = bool(_QUOTED_CELL.search(file.head))
+    is_named = is_quoted or {".csv", ".tsv"} & file.suffixes
+    if not (is_one_column or (delimiters_in(file.head) and (file.sheet.header or is_named))):
         return False
+    names = file.sheet.names
+    columns = {name: [row[at] for row in file.first_rows if at < len(row)] for at, name in enumerate(names)}
+    prose = [name for name, cells in columns.items() if sum(map(word_count, cells)) > 2.5 * len(cells)]
+    if not file.sheet.header or len(names) < 2:
+        is_even = is_one_column or {len(row) for row in file.first_rows} == {len(names)}
+        if not (prose and is_even and (is_one_column or is_named)):
+            return False
+        return any(map(_is_structured, columns.values())) or (
+            (is_quoted or file.sheet.delimiter != "\t") and any(map(find_markup, columns.values()))
+        )
     if "annotation_id" in names:
         return True
-    columns = {name: [row[at] for row in file.first_rows if at < len(row)] for at, name in enumerate(names)}
     plain = [
         name for name, cells in columns.items() if not (_is_structured(cells) or _holds_tag_sequences(cells))
     ]
     words = [cell for name in plain if WORD_NAME.fullmatch(plain_name(name)) for cell in columns[name]]
-    has_a_token_a_row = is_header(plain) and 2 * sum(" " in word.strip() for word in words) < len(words)
     if len(plain) < len(columns):
-        return not has_a_token_a_row
-    prose = [name for name, cells in columns.items() if sum(map(word_count, cells)) > 2.5 * len(cells)]
+        return not (is_header(plain) and 2 * sum(" " in word.strip() for word in words) < len(words))
     is_header_row = any(map(is_usual_name, names)) and not any(sign in "".join(names) for sign in "[{<")
+    if (
+        is_header_row
+        and file.first_rows
+        and not is_header(names)
+        and not any(columns.get(usual_text_field(names) or "", "?"))
+    ):
+        return True  # its texts are missing
     if not prose or not is_header_row or find_separator(file.head.split("\n")):
         return False
     # A token's row may repeat its sentence, and so may an entity's.
-    others = [cells for name, cells in columns.items() if name not in prose]
-    if any(2 * sum(map(looks_like_entity_tag, cells)) > len(cells) for cells in others):
+    others = {name: cells for name, cells in columns.items() if name not in prose}
+    if any(2 * sum(map(looks_like_entity_tag, cells)) > len(cells) for cells in others.values()):
         return False
-    tokens = [
-        cells
-        for name, cells in columns.items()
-        if name not in prose and WORD_NAME.fullmatch(plain_name(name))
-    ]
+    tokens = [cells for name, cells in others.items() if WORD_NAME.fullmatch(plain_name(name))]
     texts = list(dict.fromkeys(columns[prose[0]]))
     return not tokens or (len(texts) > 1 and are_entities(tokens[0], (), " ".join(texts)))
 

@@ -11,14 +11,16 @@ _FEWEST_TOKENS = 100
 
 
 def suggest_sentence_ends(raw: RawCorpus) -> None:
-    """At sentence punctuation, if running text came as one sentence a document, or is over the limit."""
+    """At sentence punctuation, if empty lines part only documents, or a sentence is over the limit."""
+    blocks, is_too_long = len(raw.sentence_ends), raw.longest_sentence() > MAX_SENTENCE_TOKENS
     is_unbroken = all(end in raw.document_starts for end in raw.sentence_ends[:-1])
-    longest = max((end - start for start, end in raw.sentence_bounds()), default=0)
-    if longest > MAX_SENTENCE_TOKENS or (is_unbroken and len(raw.tokens) >= _FEWEST_TOKENS):
+    if is_too_long or len(raw.tokens) >= _FEWEST_TOKENS * (1 if is_unbroken else blocks):
         ends = _after_stops(raw.tokens) - set(raw.sentence_ends)
-        if ends and (longest > MAX_SENTENCE_TOKENS or len(ends) >= 3 * len(raw.sentence_ends)):
+        if ends and (is_too_long or len(ends) >= 3 * blocks):
             raw.suggested_ends |= ends
             raw.notes.append("sentence breaks are missing, so the text was cut at sentence punctuation")
+            if blocks > 2 and not raw.document_starts and not is_too_long:
+                raw.document_starts.update(start for start, _ in raw.sentence_bounds())
 
 
 def _after_stops(tokens: list[str]) -> set[int]:
@@ -43,10 +45,9 @@ def settle_sentence_ends(raw: RawCorpus, scheme: str) -> None:
             set() if scheme == PLAIN else {at for a, b, _ in to_spans(raw.tags) for at in range(a + 1, b)}
         )
         raw.sentence_ends = sorted({*raw.sentence_ends, *raw.suggested_ends - inside})
-    for start, end in raw.sentence_bounds():
-        if end - start > MAX_SENTENCE_TOKENS:
-            message = (
-                f"the sentence that starts here is over the limit of {MAX_SENTENCE_TOKENS:,} tokens. "
-                "Are sentence breaks missing? Put an empty line after each sentence."
-            )
-            raise raw.error_at(start, message)
+    if raw.longest_sentence() > MAX_SENTENCE_TOKENS:
+        message = (
+            f"the sentence that starts here is over the limit of {MAX_SENTENCE_TOKENS:,} tokens. "
+            "Are sentence breaks missing? Put an empty line after each sentence."
+        )
+        raise raw.error_at(next(a for a, b in raw.sentence_bounds() if b - a > MAX_SENTENCE_TOKENS), message)

@@ -6,14 +6,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from chaintag.data_utils.formats.annotated_text import RawSpan
-from chaintag.data_utils.records.names import plain_name
+from chaintag.data_utils.records.names import plain_name, usual_text_field
 
 SPAN_FIELDS = ("spans", "entities", "ents", "label", "labels", "annotations", "completions")
 _MAX_DEPTH = 8
 _TRIPLE = [int, int, str]
 # These have offsets too, or are a model's guesses, or earlier states.
 _NOT_SPANS = re.compile(
-    r"tokens|words|sents|sentences|relations?|meta(data)?|versions|history|drafts?|.*(predict|suggest).*|.*metadata"
+    r"tokens|words|sents|sentences|relation.*|meta(data)?|versions|history|drafts?|.*(predict|suggest).*|.*metadata"
 )
 _HOLDS_SPANS = re.compile(
     r"(span|entit(y|ie)|ent|label|annotation|value|point|offset|result|mention|response)s?"
@@ -69,11 +69,15 @@ def may_hold_spans(name: str) -> bool:
 
 def is_text_with_spans(record: dict[str, Any]) -> bool:
     """Whether this is the usual kind of record, which needs no closer look."""
-    if isinstance(record.get("text"), str):
-        for name in SPAN_FIELDS:
-            if isinstance(spans := record.get(name), list) and spans and isinstance(spans[0], list | dict):
-                return True
+    for name in SPAN_FIELDS:
+        if isinstance(spans := record.get(name), list) and spans and isinstance(spans[0], list | dict):
+            is_sure = isinstance(spans[0], dict) and is_span(spans[0]) and "tokens" not in record
+            field = _text_key(tuple(record)) if is_sure and "text" not in record else "text"
+            return isinstance(record.get(field or ""), str)
     return False
+
+
+_text_key = lru_cache(maxsize=1024)(usual_text_field)
 
 
 def is_span(value: dict[str, Any]) -> bool:

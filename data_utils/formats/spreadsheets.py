@@ -20,6 +20,8 @@ from chaintag.errors import FileError
 
 _SENTENCE_NAME = re.compile(r"(sentence|sent|utterance|seq|sequence)(id|idx|index|no|nr|num|number)?|sid")
 _DOCUMENT_NAME = re.compile(r"(document|doc|article)(id|idx|index|no|nr|num|number|name)?")
+# Excel's hint, and a line with one filled cell above an empty row.
+_TITLE = re.compile(r"(sep=.\r?\n)?([^,;\n]+ [^,;\n]+[,;]*\r?\n[,;]*\r?\n)?")
 _FORMULA = re.compile(r"'*\s*(?![+-][\d.,]+$|-+$)[=+@-].+", re.DOTALL)
 
 
@@ -55,7 +57,7 @@ def _token_sheet(file: DataFile) -> Sheet | None:
     for delimiter in ",;":
         rows = [line for line in sample if delimiter in line and not re.search(r"[^,;][ \t]", line)]
         if 3 * len(rows) > 2 * len(sample):
-            return _without_header(sheet._replace(delimiter=delimiter), rows[0])
+            return _without_header(sheet._replace(delimiter=delimiter), rows[0], file.text)
     return None
 
 
@@ -64,8 +66,9 @@ def _is_above_tags(file: DataFile) -> bool:
     return 2 * sum(any(map(looks_like_entity_tag, row)) for row in rows) > len(file.first_rows)
 
 
-def _without_header(sheet: Sheet, row: str) -> Sheet:
-    return sheet._replace(title="", header="", names=[], width=max(2, len(split_row(row, sheet))))
+def _without_header(sheet: Sheet, row: str, text: str) -> Sheet:
+    title = found[0] if (found := _TITLE.match(text)) else ""
+    return sheet._replace(title=title, header="", names=[], width=max(2, len(split_row(row, sheet))))
 
 
 def _rows(file: DataFile, sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
@@ -88,7 +91,7 @@ def _rows(file: DataFile, sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
 
 def _read_sheet(data: DataFile, options: ReadOptions) -> RawCorpus:
     file = data.name
-    sheet = _token_sheet(data) or _without_header(data.sheet, data.head.partition("\n")[0])
+    sheet = _token_sheet(data) or _without_header(data.sheet, data.head.partition("\n")[0], "")
     header = [cell for _, cell, _ in split_row(sheet.header, sheet._replace(is_padded=True))]
     sheet = sheet._replace(width=len(header) if sheet.header else sheet.width)
     table = Table(file, sheet.width, header if sheet.header else [])

@@ -53,7 +53,12 @@ def texts_of(record: dict[str, Any], field: str = "") -> str:
     skipped = (field, "instruction" if record.get("input") else "")
     values = (each for name, each in record.items() if name not in skipped and not _NO_TEXT.fullmatch(name))
     inner = (each for value in values for each in (value.values() if isinstance(value, dict) else [value]))
-    return "\n".join(each for each in inner if isinstance(each, str)).lower()
+    tokens = record["tokens"] if field != "tokens" and _are_values(record.get("tokens")) else []
+    return (
+        "\n".join([*(each for each in inner if isinstance(each, str)), " ".join(map(str, tokens))])
+        .strip()
+        .lower()
+    )
 
 
 def are_entities(strings: Sequence[Any], labels: Iterable[Any], text: str) -> bool:
@@ -64,6 +69,11 @@ def are_entities(strings: Sequence[Any], labels: Iterable[Any], text: str) -> bo
     return 2 * len(found) > len(strings) and 4 * len("".join(found).replace(" ", "")) < 3 * len(
         text.replace(" ", "")
     )
+
+
+def spell_out(spans: list[RawSpan], text: str) -> bool:
+    """Whether these strings follow one another in the text, as its tokens do."""
+    return len(spans) > 3 and "".join(str(span.quote) for span in spans).lower() in "".join(text.split())
 
 
 def rows_of(value: Any, text: str, in_list: bool = False, depth: int = 0) -> Iterator[Row]:
@@ -150,10 +160,10 @@ def _layout(keys: tuple[str, ...], examples: list[tuple[Row, str]]) -> tuple[str
         return 2 * found > len(examples), _role(key) == "string", is_short, found, distinct - (key == "<key>")
 
     labels = [key for key in keys if _role(key) == "label"]
-    label = min(labels, key=lambda key: len(key), default=None)
+    label = min(labels, key=len, default=None)
     string = max((key for key in keys if key not in labels), key=rank, default=None)
-    if string is None or (label and not (_role(string) or rank(string)[0] or string == "<key>")):
-        return None, None, False  # a label under which nothing was found
+    if string is None or (label and not _role(string) and (labels[1:] or not rank(string)[0])):
+        return None, None, False  # a label with nothing under it, or the two labels of a relation
     if string == "<key>" and "<left>" in keys:  # what looked like a pair was a string that the text lacks
         string = "<right>"
     label = label or next((key for key in _LAST_LABELS if key in keys and key != string), None)

@@ -10,12 +10,12 @@ from chaintag.data_utils.formats.annotations import joined_offsets
 from chaintag.data_utils.formats.entity_layers import Layer, which_layer
 from chaintag.data_utils.formats.offsets import Convention, Fit, fits
 from chaintag.data_utils.formats.raw import RawCorpus
-from chaintag.data_utils.formats.record_layers import find_layers, located_tokens, untyped_fields
+from chaintag.data_utils.formats.record_layers import find_layers, is_settled, located_tokens, untyped_fields
 from chaintag.data_utils.formats.reshaping import grouped_rows, strip_instruction
 from chaintag.data_utils.formats.review_status import Entry, latest_annotations, merged_answers
 from chaintag.data_utils.formats.span_shapes import SPAN_FIELDS, may_hold_spans, says_no_spans
 from chaintag.data_utils.formats.token_shapes import Record, words_field
-from chaintag.data_utils.records.names import usual_text_field
+from chaintag.data_utils.records.names import plain_name, usual_text_field
 from chaintag.errors import FileError
 from chaintag.wording import excerpt
 
@@ -41,26 +41,24 @@ def add_texts(entries: list[Entry], raw: RawCorpus, text_field: str | None, span
     entries = grouped_rows(entries, span_field)
     known = {name for entry in entries for name in entry.record} if span_field else set()
     columns = [] if not span_field else [span_field] if span_field in known else span_field.split(",")
+    by_plain_name = {plain_name(name): name for name in sorted(known)}
+    columns = [name if name in known else by_plain_name.get(plain_name(name), name) for name in columns]
     if not raw.tokens and (unknown := [name for name in columns if name not in known]):
         message = f"--column {unknown[0]} is no field of this file. Give one of {_fields(entries[0])}."
         raise entries[0].place.error(raw.file, message)
     marked = find_layers(entries, columns, raw)
     chosen = columns or _span_fields(entries, raw)
     found = marked or text_field or _text_field(entries, chosen, raw)
-    if not (raw.tokens or columns or any(entry.layers for entry in entries)) and (
-        fields := untyped_fields(entries)
-    ):
+    has_labels = raw.tokens or columns or is_settled(entries)
+    if not has_labels and (fields := untyped_fields(entries)):
         message = (
-            f"{' and '.join(map(repr, fields))} may list entities, but without labels. Give --column "
-            f"{','.join(fields)} to label them by field. The fields are {_fields(entries[0])}."
+            f"{' and '.join(map(repr, fields))} may list entities. If so, give --column {','.join(fields)} "
+            f"(a string without a label gets its field's name). The fields are {_fields(entries[0])}."
         )
         raise FileError(raw.file, None, message)
-    if not any(span.start is not None for entry in entries for span in _spans_of(entry, chosen, True)):
-        raw.notes += [
-            f"left out the instruction {excerpt(each)}"
-            for each in [strip_instruction(entries, found)]
-            if each
-        ]
+    has_offsets = any(span.start is not None for entry in entries for span in _spans_of(entry, chosen))
+    if not has_offsets and (instruction := strip_instruction(entries, found)):
+        raw.notes.append(f"left out the instruction {excerpt(instruction)}")
     is_understood = bool(chosen or raw.tokens) or any(entry.is_confirmed for entry in entries)
     for entry in merged_answers(latest_annotations(entries, found, raw), raw):
         spans = _spans_of(entry, chosen, len(columns) > 1)
@@ -69,10 +67,9 @@ def add_texts(entries: list[Entry], raw: RawCorpus, text_field: str | None, span
     _tell_labels_from_texts(raw.texts)
     if raw.texts:
         source = "the tokens" if raw.texts[0].is_pretokenized else repr(found)
-        spans = f", spans from {' and '.join(map(repr, chosen))}" * bool(
-            chosen and "_task" not in entries[0].record
-        )
-        raw.notes.insert(0, f"text from {source}{spans}")
+        is_said = chosen and not marked and "_task" not in entries[0].record
+        fields_used = f", spans from {' and '.join(map(repr, chosen))}" if is_said else ""
+        raw.notes.insert(0, f"text from {source}{fields_used}")
 
 
 def _fields(entry: Entry) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from sys import intern
 
 from chaintag.data_utils.corpus import OUTSIDE, UNLABELLED, Span
 from chaintag.data_utils.formats.columns import (
@@ -99,7 +100,8 @@ def _read_conllu(data: DataFile, options: ReadOptions) -> RawCorpus:
             if cells[0] == "1" and kept:
                 raise FileError(file, number, "a new sentence starts here. Put an empty line before it.")
             if cells[0].isdigit() or not WORD_PART.fullmatch(cells[0]):
-                raw.add_token(cells[words], UNLABELLED if cells[tags] == "_" else cells[tags])
+                raw.tokens.append(intern(cells[words]))
+                raw.tags.append(UNLABELLED if cells[tags] == "_" else intern(cells[tags]))
                 kept.append(number)
         raw.end_sentence(kept)
     source = table.describe(tags) + (_take_entities_from_misc(raw, key) if tags == _MISC else "")

@@ -47,6 +47,7 @@ _BY_TEXT = {
     r"\s*<\?xml\s|\s*<[\w:]+( [^>\n]*)?>(\s*\n\s*<[\w:]+[ >]|(<[\w:]+( [^>\n]*)?>){2})": f"XML. {_CONVERT}",
     r"\s*\{\s*\"cells\": \[\s*\{\s*\"(cell_type|attachments)\"": f"a Jupyter notebook. {_NO_LABELS}",
     r"version https://git-lfs": "a pointer of Git LFS. Fetch the data with git lfs pull.",
+    r"(.*\n){0,5}\|.*\| *\n\|( *:?-{3,}:? *\|){2}": "a Markdown table. Save it as CSV or TSV.",
     r"\{\\rtf": "RTF. Save it as plain text.",
     r"(#.*\n|\s)*+\( ?(ROOT|TOP)? *\([A-Z][A-Z-]*\s+\(": "a treebank in brackets. Give it as word/TAG.",
     r"(\d+ \d+ *\n)?(\S+( -?\d\.\d[\de-]*){3,} *(\n|\Z)){2}": "a file of word vectors. Give it as --vectors.",

@@ -24,7 +24,14 @@ STYLES = [
         "[LABEL TEXT]",
         "[TEXT]LABEL",
     ),
-    *("[TEXT]_LABEL", "[TEXT][LABEL]", "[@TEXT#LABEL*]", "<LABEL>TEXT</LABEL>", "<START:LABEL> TEXT <END>"),
+    *(
+        "[TEXT]_LABEL",
+        "[TEXT][LABEL]",
+        "[@TEXT#LABEL*]",
+        "<LABEL>TEXT</LABEL>",
+        "<START:LABEL> TEXT <END>",
+        "[SL:LABEL TEXT ]",
+    ),
     *(
         '<ENAMEX TYPE="LABEL">TEXT</ENAMEX>',
         "<ne id=3 type=LABEL>TEXT</ne>",
@@ -52,6 +59,7 @@ def test_each_style_in_lines_columns_and_records(read, style):
     files = [save("\n".join(lines) + "\n") for save in WAYS_TO_SAVE.values()] + [
         "".join(f"{number}\t{line}\tgreeting\n" for number, line in enumerate(lines)),
         as_csv(("id", "text", "intent"), *((3, line, "tell") for line in lines)),
+        as_csv(("Text",), *([line] for line in lines), quoting=1),
         jsonl(*({"utt": text, "annot_utt": line} for text, line in pairs)),
         json.dumps([{"input": text, "output": line} for text, line in pairs]),
     ]
@@ -79,6 +87,12 @@ def test_of_nested_entities_the_outer_is_kept_and_the_inner_counted(read, style)
 def test_a_line_with_broken_markup_is_left_out_and_counted(read, style, broken):
     corpus = read("\n".join([*marked(style), broken]))
     assert result(corpus) == (TEXTS, EXPECTED) and "(first at line 4: the markup at" in corpus.notes[-1]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_quoted_table_without_a_header(read, delimiter):
+    rows = ((line, 7) for line in marked('<ENAMEX TYPE="LABEL">TEXT</ENAMEX>'))
+    assert result(read(as_csv(*rows, delimiter=delimiter))) == (TEXTS, EXPECTED)
 
 
 def test_ontonotes_has_a_sentence_a_line(read):
@@ -150,6 +164,7 @@ def test_brackets_in_other_formats_are_no_markup(read, content):
             "TEI XML. Convert",
         ),
         ("a.xml", '<corpus>\n<s text="Bo"><entity type="PER" at="0-2"/></s>\n</corpus>', "is XML. Convert"),
+        ("a.txt", "| Word | Tag |\n|---|---|\n| Bo | B-PER |\n", "Markdown table"),
         ("a.json", "<!DOCTYPE html>\n<html>", "a web page"),
         ("a.yaml", "type: intent\nutterances:\n  - to [goal:city](Lima)\n", "Snips' YAML.*generate-dataset"),
     ],

@@ -78,6 +78,7 @@ LIKE_CLEAN = {
     "csv with a title and empty rows": "Export,,,\n,,,\n" + SHEET + ",,,\n",
     "csv from pandas": ",sentence_id,words,labels\n" + rows("{i},{s},{w},{t}").replace("\n\n", "\n"),
     "csv without a header": rows("{w},{t}"),
+    "csv with a title but no header": "sep=,\nBatch two,\n,\n" + rows("{w},{t}"),
     "slashes": "\tAda/B-PER Byron/I-PER wrote/O\n\nIn/O Rome/B-LOC\n",
     "slashes, a token a line": rows("{w}/{t}"),
     "bars": "Ada|B-PER Byron|I-PER wrote|O\nIn|O Rome|B-LOC\n",
@@ -347,6 +348,11 @@ def test_text_without_breaks_is_cut_at_sentence_ends_but_never_in_an_entity(read
     expected = [(words.split(), tags.split()) for words, tags in sentences] * copies
     corpus = read("".join(row.format(*pair) for each in expected for pair in zip(*each, strict=True)))
     assert pairs(corpus) == expected and "cut at sentence punctuation" in corpus.notes[-1]
+
+
+def test_empty_lines_that_part_only_documents(read):
+    corpus = read(("We O\nsaw O\nRome B-LOC\n. O\n" * 30 + "\n") * 3)
+    assert [len(document) for document in corpus.documents] == [30] * 3
 
 
 def test_a_flag_inside_an_entity_ends_no_sentence(read):

@@ -105,6 +105,25 @@ SHAPES = {
             }
         )
     ),
+    "texts for keys": json.dumps(dict(zip(TEXTS, FOUND, strict=True))),
+    "a list as Python writes it, longer than the text": jsonl(
+        *(
+            each | {"kind": "note", "entities": str(each["entities"])}
+            for each in listed(lambda s, label: {"entity": s, "types": [label]})
+        )
+    ),
+    "a task in JSON": jsonl(
+        *records(
+            lambda text, pairs: {
+                "instruction": json.dumps({"input": text}),
+                "output": json.dumps(by_label(pairs)),
+            }
+        )
+    ),
+    "an object for each entity": json.dumps(
+        {"data": [dict(zip(("text", "entity", "label"), row, strict=True)) for row in ROWS]}
+    ),
+    "lists of segments": jsonl(*records(lambda *each: segments(*each, snips("entity")))),
     "chats": jsonl(*records(chat)),
     "a list for each key": jsonl(
         *records(
@@ -231,6 +250,10 @@ def test_a_string_that_is_missing_or_nested_is_counted_and_never_taught_as_outsi
     ("record", "message"),
     [
         ({"entities": [{"text": "Quito", "label": "LOC"}]}, "a string that is in the text"),
+        (
+            {"facts": [{"head": "Mia", "head_type": "PER", "tail": "early", "tail_type": "TIME"}]},
+            "in 'facts'",
+        ),
         ({"label": "glad"}, "a class for the whole text"),
         ({"author": {"name": "Bo", "town": "Quito"}}, "its fields are 'text', 'author'"),
     ],
@@ -239,6 +262,18 @@ def test_other_fields_are_refused_by_their_cause_without_useless_advice(read, re
     with pytest.raises(ChaintagError, match=message) as refusal:
         read(jsonl({"text": "Mia left early"} | record))
     assert "--column" not in str(refusal.value)
+
+
+def test_strings_in_a_field_of_another_name_are_a_question(read):
+    record = jsonl({"text": "Greetings from Lima", "user": {"town": "Lima"}})
+    with pytest.raises(ChaintagError, match=r"'user' may list entities.*--column user"):
+        read(record)
+    assert entities(read(record, column="User")) == [("Lima", "town")]
+
+
+def test_a_file_that_says_it_has_no_entities_is_believed(read):
+    corpus = read(jsonl({"title": "Notes", "text": "Notes on <x>this</x>", "spans": []}))
+    assert not entities(corpus) and "x" in "".join(corpus.sentences[0].tokens)
 
 
 def test_texts_with_classes_are_no_segments(read):
@@ -250,9 +285,11 @@ def test_texts_with_classes_are_no_segments(read):
         )
 
 
-def test_tokens_that_are_objects_stay_tokens(read):
-    words = [{"word": "Mia", "pos": "PROPN"}, {"word": "left", "pos": "VERB"}]
-    assert read(jsonl({"sentence": "Mia left", "analysis": words})).sentences[0].tags == ["PROPN", "VERB"]
+@pytest.mark.parametrize("field", ["analysis", "annotations"])
+def test_tokens_that_are_objects_stay_tokens(read, field):
+    tags = ["PROPN", "AUX", "VERB", "ADV"]
+    words = [{"word": word, "tag": tag} for word, tag in zip(["Mia", "has", "left", "us"], tags, strict=True)]
+    assert read(jsonl({"sentence": "Mia has left us", field: words})).sentences[0].tags == tags
 
 
 def test_keys_that_differ_only_in_punctuation_or_look_like_fields(read):
