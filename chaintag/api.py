@@ -11,6 +11,7 @@ from chaintag.atomic import private_outputs
 from chaintag.data_utils.corpus import Corpus
 from chaintag.environment import variables
 from chaintag.errors import ChaintagError
+from chaintag.integrations import hub
 from chaintag.model.saving import storage
 from chaintag.notes import notes_to_stderr, root_logger_kept
 from chaintag.tagger import Tagger
@@ -19,7 +20,10 @@ Data = str | os.PathLike[str] | Corpus | Iterable[tuple[Sequence[str], Sequence[
 
 
 def load(folder: str | os.PathLike[str], threads: int | None = None) -> Tagger:
-    """The tagger in a model folder. One call to it uses at most `threads` cores; by default, all."""
+    """The tagger in a model folder, or in `hf://OWNER/NAME` on the Hugging Face hub.
+
+    One call to it uses at most `threads` cores; by default, all.
+    """
     if threads is not None and (
         isinstance(threads, bool) or not isinstance(threads, Integral) or threads < 1
     ):
@@ -27,7 +31,7 @@ def load(folder: str | os.PathLike[str], threads: int | None = None) -> Tagger:
     # For a model that runs in TensorFlow or PyTorch, which size their own pools as they start.
     pools = ("TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS") if threads else ()
     with root_logger_kept(), variables(**dict.fromkeys(pools, str(threads))):
-        model = storage.load(folder)
+        model = storage.load(*hub.fetch(str(folder))) if hub.is_uri(folder) else storage.load(folder)
     model.threads = threads and int(threads)
     return Tagger(model)
 

@@ -1,6 +1,7 @@
 """Write a model folder with only what tagging needs, optionally in int8.
 
 The copy names no path, and lacks the training history and, if it has model.onnx, the SavedModel.
+It has a model card for the Hugging Face hub, and the tokenizer's rules for the Node.js example.
 --int8 is faster in bulk, but its tags depend a little on what else is in the batch.
 
   chaintag export --model saved/ --output shipped/
@@ -37,6 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from chaintag.api import load
+    from chaintag.integrations.model_card import CARD_FILE, model_card
+    from chaintag.integrations.tokenizer_rules import RULES_FILE, tokenizer_rules
     from chaintag.model.onnx.onnx_model import OnnxModel
     from chaintag.model.saving import storage
     from chaintag.model.saving.exporting import write_export
@@ -50,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
         raise ChaintagError(
             f"{args.output} exists and is not an empty folder. Remove it, or choose another name."
         )
-    model = storage.load(args.model)
+    model = load(args.model).model
     if args.int8:
         if not isinstance(model, OnnxModel):
             raise ChaintagError(
@@ -60,6 +64,10 @@ def run(args: argparse.Namespace) -> None:
         model = _in_int8(model, args.dev)
     with new_folder(output) as copy:
         write_export(model, copy)
+        shipped = model.info.for_shipping()
+        (copy / CARD_FILE).write_text(model_card(shipped), "utf-8")
+        if isinstance(model, OnnxModel):
+            storage.write_json(copy / RULES_FILE, tokenizer_rules(shipped.text_tokenizer()), indent=None)
     log.info(f"Wrote {args.output}.")
 
 

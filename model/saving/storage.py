@@ -6,6 +6,7 @@ import csv
 import json
 import os
 import zlib
+from collections.abc import Container
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,12 +52,12 @@ def write_info(info: ModelInfo, folder: Path) -> None:
     write_json(folder / INFO_FILE, record)
 
 
-def load(folder: str | os.PathLike[str]) -> ChainModel:
-    """The tagger in a model folder."""
+def load(folder: str | os.PathLike[str], only: Container[str] | None = None) -> ChainModel:
+    """The tagger in a model folder. If that was fetched in part, `only` names the files that it must have."""
     from chaintag.model.saving.seen_store import read_seen
 
     folder = Path(folder).expanduser()
-    info = read_info(folder)
+    info = read_info(folder, only)
     note_input(folder)
     note_input(folder / INFO_FILE)
     model_family = family(info.tagger)
@@ -73,7 +74,7 @@ def load(folder: str | os.PathLike[str]) -> ChainModel:
     return tagger
 
 
-def read_info(folder: Path) -> ModelInfo:
+def read_info(folder: Path, only: Container[str] | None = None) -> ModelInfo:
     """What the folder says of its model, once its files are found whole. Loads no parameters."""
     if not (folder / INFO_FILE).is_file():
         raise ChaintagError(_why_no_model(folder))
@@ -91,8 +92,8 @@ def read_info(folder: Path) -> ModelInfo:
             f"and this one reads formats up to {FORMAT_VERSION}. Upgrade chaintag."
         )
     info = _parse_info(folder, upgraded(record))
-    _check_files(folder, record.get("files"))
-    _check_contents(folder, record)
+    _check_files(folder, record.get("files"), only)
+    _check_contents(folder, record, only)
     return info
 
 
@@ -164,22 +165,24 @@ def _parse_info(folder: Path, record: dict[str, Any]) -> ModelInfo:
     return info
 
 
-def _check_files(folder: Path, sizes: Any) -> None:
+def _check_files(folder: Path, sizes: Any, only: Container[str] | None) -> None:
     if not isinstance(sizes, dict) or not all(isinstance(size, int) for size in sizes.values()):
         raise _broken(folder, f"{INFO_FILE} lacks its list of files")
     for name, size in sizes.items():
+        if only is not None and name not in only:
+            continue
         if not (folder / name).is_file():
             raise _broken(folder, f"{name} is missing")
         if (found := (folder / name).stat().st_size) < size:
             raise _broken(folder, f"{name} is cut short, at {found:,} of {size:,} bytes")
 
 
-def _check_contents(folder: Path, record: dict[str, Any]) -> None:
+def _check_contents(folder: Path, record: dict[str, Any], only: Container[str] | None) -> None:
     checksums = record.get("checksums", {})  # format 1 has none
     if not isinstance(checksums, dict) or not set(checksums) <= {*record["files"], INFO_FILE}:
         raise _broken(folder, f"{INFO_FILE} has a malformed list of checksums")
     for name, checksum in checksums.items():
-        if _checksum(folder, name, record) != checksum:
+        if (only is None or name in only) and _checksum(folder, name, record) != checksum:
             raise _broken(folder, f"{name} has changed since it was written")
 
 

@@ -1,7 +1,10 @@
 """The requests have the shape that Label Studio 1.23 sends."""
 
+import json
+
 import pytest
 
+from chaintag.data_utils.reading import read_corpus
 from tests.running_server import running_server
 from tests.toy_tagger import ToyTagger
 
@@ -151,3 +154,33 @@ def test_plain_tags_are_regions_and_another_model_is_another_version(client):
     found = [(each["value"]["text"], *each["value"]["labels"]) for each in prediction["result"]]
     assert found == list(zip(text.split(), tagger.tag([text.split()])[0], strict=True))
     assert prediction["model_version"] not in client.get("/versions").json()["versions"]
+
+
+def test_both_exports_are_training_data(tmp_path):
+    text, stamp = "😀😀 Maria Lopez flew to\r\nBerlin.", "2027-01-05T19:03:53.904931Z"
+    values = [
+        {"start": 3, "end": 14, "text": "Maria Lopez", "labels": ["Person"]},
+        {"start": 24, "end": 30, "text": "Berlin", "labels": ["LOC"]},
+    ]
+    result = [
+        {"id": f"entity{n}", "type": "labels", "value": value, "origin": "prediction", "score": 0.9}
+        | {"from_name": "ner", "to_name": "story"}
+        for n, value in enumerate(values)
+    ]
+    rows, full, short = [(text, values, result), ("Nothing here.", [], [])], [], []
+    for number, (body, spans, regions_) in enumerate(rows, 1):
+        times = {"created_at": stamp, "updated_at": stamp, "lead_time": 2.5}
+        annotation = {"id": number, "completed_by": 1, "result": regions_, "was_cancelled": False, **times}
+        annotation |= {"ground_truth": False, "prediction": {}, "parent_prediction": 9, "task": number}
+        data = {"id": f"post-{number}", "body": body}
+        full.append(
+            {"id": number, "annotations": [annotation], "drafts": [], "predictions": [9], "data": data}
+        )
+        labels = {"ner": spans} if spans else {}
+        short.append(data | {"id": number, **labels, "annotator": 1, "annotation_id": number, **times})
+    for export in (full, short):
+        (path := tmp_path / "export.json").write_text(json.dumps(export))
+        assert [each.tags for each in read_corpus(path).sentences] == [
+            ["O", "O", "B-Person", "I-Person", "O", "O", "B-LOC", "O"],
+            ["O"] * 3,
+        ]

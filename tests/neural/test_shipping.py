@@ -139,7 +139,8 @@ def test_on_windows_tensorflow_gets_only_ascii_paths(tmp_path, monkeypatch):
 def test_an_exported_folder_tags_alike_without_the_saved_model(model_folder, tagger, tmp_path, capsys):
     command = ["export", "--model", str(model_folder), "--output", str(tmp_path / "shipped")]
     assert main(command) == 0
-    assert {each.name for each in (tmp_path / "shipped").iterdir()} == {"model.onnx", "model.json"}
+    names = {each.name for each in (tmp_path / "shipped").iterdir()}
+    assert names == {"model.onnx", "model.json", "README.md", "tokenizer_rules.json"}
     shipped = chaintag.load(tmp_path / "shipped")
     assert shipped.annotate([SENTENCES]) == tagger.annotate([SENTENCES])
     assert shipped.evaluate(sample("dev")).f1 == tagger.evaluate(sample("dev")).f1
