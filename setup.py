@@ -111,7 +111,10 @@ def package() -> dict[str, Any]:
         },
         "install_requires": TAGGING + DECODING + TRAINING,
         "extras_require": EXTRAS,
-        "entry_points": {"console_scripts": ["chaintag = chaintag.cli.main:main"]},
+        "entry_points": {
+            "console_scripts": ["chaintag = chaintag.cli.main:main"],
+            "spacy_factories": ["chaintag = chaintag.integrations.spacy:make_component"],
+        },
         "classifiers": [
             "Programming Language :: Python :: 3.14",
             "Topic :: Scientific/Engineering :: Artificial Intelligence",
