@@ -75,6 +75,7 @@ EXTRAS["dev"] = [
     "types-requests>=2.33",
 ]
 EXTRAS["bench"] = [
+    "cleanlab>=2.9.0",
     "matplotlib>=3.11.2",
     "nltk>=3.10.4",
     "python-crfsuite>=0.9.12",
