@@ -8,7 +8,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.parametrize(
-    ("page", "expected"), [("tagging.md", "Paris LOC 0."), ("evaluation.md", "all types")]
+    ("page", "expected"),
+    [("tagging.md", "Paris LOC 0."), ("evaluation.md", "all types"), ("redaction.md", "[PATIENT_ID_1]")],
 )
 def test_the_python_examples_run(page, expected, hmm_folder, tmp_path, monkeypatch, capsys):
     shutil.copytree(hmm_folder, tmp_path / "saved")

@@ -30,8 +30,8 @@ _UNIT_AFTER = re.compile(
     r"(?i),\d| ?(?:[$€£¥%]|(?:usd|euros?|eur|gbp|chf|dollars|pounds|tonnes|tons|km|kg)\b)"
 )
 _AMOUNT = re.compile(r"\d+\.\d+|[1-9]\d{0,2}(?:\.\d{3})+|[1-9](?: \d{3})+|[1-9]\d{0,2}(?: \d{3})* 000")
-_RANGE = re.compile(rf"{_YEAR}(?: ?[/-] ?| ){_YEAR}(?: {_YEAR})*|[1-9]\d*0(?: ?[/-] ?| )\d+0")
-_SCORES = re.compile(r"[1-9]\d{0,2}(?: \d\d)+|\d\d-\d\d(?: \d\d-\d\d)+")
+_RANGE = re.compile(rf"{_YEAR}(?: ?[/-] ?| ){_YEAR}(?: {_YEAR})*|[1-9]\d*0 ?[/-] ?[1-9]\d*0")
+_SCORES = re.compile(r"(?!0)[12]?\d\d?(?: \d\d)+|\d\d-\d\d(?: \d\d-\d\d)+")
 
 
 def digits_of(written: str) -> str:

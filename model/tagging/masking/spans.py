@@ -12,9 +12,10 @@ PATTERN, RULE, MODEL, MENTION = range(4)
 
 _LAYOUT = rf"(?:{LINE_BREAK})[ >]*|\t|{TERMINAL_CODE}|{WORD_TAG}|\\+[nrt]"
 _MARKUP = rf"(?!&){INLINE_TAG}|{BLOCK_TAG}|</\w+>|[<>|]|\\?\"|\]\(|(?<!\w)(?:{EMPHASIS})|(?:{EMPHASIS})(?!\w)"
+_SPACES = "(?:(?<! ) ++)?"  # taken only from their start, which keeps the time linear
 # A rule's match may hold what only looks like markup, and must go whole.
-_KEPT_IN_MATCH = re.compile(f" *(?:(?:{_LAYOUT}) *)+")
-_KEPT_IN_NAME = re.compile(f" *(?:(?:{_LAYOUT}|{_MARKUP}) *)+")
+_KEPT_IN_MATCH = re.compile(f"{_SPACES}(?:(?:{_LAYOUT}) *)+")
+_KEPT_IN_NAME = re.compile(f"{_SPACES}(?:(?:{_LAYOUT}|{_MARKUP}) *)+")
 _PLAIN = re.compile(r"[^\W_]+(?:[ .@'-][^\W_]+)*")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 
