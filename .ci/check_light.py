@@ -42,6 +42,7 @@ sentences = [sentence.to_json() for sentence in tagger.tag_text(TEXT)]
 assert sentences[0]["entities"]
 assert served_sentences() == sentences
 assert "Berlin" in run("tag").stdout
+assert tagger.mask(f"{TEXT} Use +44 20 7946 0958.", threshold=0.02).count("[") > 1
 
 dev = Path(chaintag.__file__).parent / "data_utils" / "sample" / "dev.conll"
 assert abs(tagger.evaluate(dev).f1 - tagger.info.scores["dev"]["f1"]) < 0.01

@@ -104,14 +104,16 @@ def tally(texts: list[Text], found: list[Spans]) -> Counter[str]:
     return counts
 
 
-def our_spans(model: Path, texts: list[str], threshold: float | None = None) -> tuple[list[Spans], float]:
+def our_spans(
+    model: Path, texts: list[str], all_types: bool, threshold: float | None = None
+) -> tuple[list[Spans], float]:
     """And the CPU seconds that `mask_texts` takes."""
     import chaintag
     from chaintag.model.tagging.masking.masker import Document, Masker
     from chaintag.model.tagging.tokenized import tokenize_sentences
 
     tagger = chaintag.load(model, threads=1)
-    types = sorted(set(TYPES.values()) - (set(NAMES) - set(tagger.info.types)))
+    types = None if all_types else sorted(set(TYPES.values()))
     tagger.mask_texts(texts[:20], types=types, threshold=threshold)
     began = time.process_time()
     tagger.mask_texts(texts, types=types, threshold=threshold)
@@ -153,9 +155,9 @@ def words_under_rules(path: Path) -> float:
 
 def compare(sets: dict[str, list[Text]], model: Path, peer: str | None, threshold: float | None) -> Table:
     texts = [item.text for items in sets.values() for item in items]
-    runs = {"chaintag": our_spans(model, texts)}
+    runs = {"chaintag": our_spans(model, texts, False), "all types": our_spans(model, texts, True)}
     if threshold:
-        runs[f"threshold {threshold}"] = our_spans(model, texts, threshold)
+        runs[f"all types at {threshold}"] = our_spans(model, texts, True, threshold)
     if peer:
         runs["Presidio"] = peer_spans(peer, texts)
     table, totals = Table(f"Masking {len(texts):,} texts"), {}

@@ -69,7 +69,8 @@ class TagRun:
         return name.with_name(uncompressed_name(name).name + suffix) if suffix else name
 
     def _check_targets(self, sources: list[str], force: bool) -> None:
-        inputs, taken = {file.resolve() for file in self.files}, {}
+        inputs = {file.resolve() for file in self.files}
+        taken: dict[Path, Path] = {}
         for file, target in self._targets.items():
             if target.resolve() in inputs:
                 raise FileError(target, None, "this is input, which would be lost. Name another folder.")

@@ -83,7 +83,8 @@ _compiled = cache(regex.compile)
 
 
 def _applied(rule: Rule, view: View) -> View:
-    text, parts = view.text, []
+    text = view.text
+    parts: list[str] = []
     starts, ends = _Shifts([], [0]), _Shifts([], [0])
     kept_from = length = 0
     for match in _compiled(rule.pattern).finditer(text):

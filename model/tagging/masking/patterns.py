@@ -44,7 +44,9 @@ class Patterns:
             try:
                 for match in pattern.finditer(text, timeout=max(self._seconds_left, 1e-3)):
                     if match[0].strip():
-                        found.append(Found(*match.span(), label, (match[0].casefold(),), PATTERN))
+                        found.append(
+                            Found(match.start(), match.end(), label, (match[0].casefold(),), PATTERN)
+                        )
             except (TimeoutError, MemoryError):
                 self._seconds_left = 0
             self._seconds_left -= time.thread_time() - began

@@ -19,8 +19,8 @@ _DATE_OR_TIME = re.compile(
     rf"|(?<![\d)] ){_DAY} {_DAY} {_YEAR}|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)(?!\d|[./]\d|-\d\d?(?![\d:./-]))"
 )
 _CUE = (
-    r"phone|fax|mobile?\b|whatsapp|hotline|t[eé]l[eé][fp]|voicemail|电话|手机|電話|전화|тел\b|телефон"
-    r"|(?<![^\W_])(?:t[eé]l|tlf|ph|mob|cell|cellular|celular|m[oó]vil|handy|sms|pager"
+    r"phone|(?<![a-z])(?:tele)?fax|mobile?\b|whatsapp|hotline|t[eé]l[eé][fp]|voicemail|电话|手机|電話|전화|тел\b|телефон"
+    r"|(?<![^\W_])(?:t[eé]l(?! (?-i:[A-Z][a-z]{3}))|tlf|ph|mob|cell|cellular|celular|m[oó]vil|handy|sms|pager"
     r"|call(?:s|ed|ing)?|dial|ring|(?:text|reach|contact) (?:me|us|him|her|them))(?![^\W_])"
 )
 _CUE_BEFORE = re.compile(rf"(?i)(?:{_CUE})(?:[^\d.!?]|\.(?! [A-Z]))*$")
@@ -32,6 +32,11 @@ _UNIT_AFTER = re.compile(
 _AMOUNT = re.compile(r"\d+\.\d+|[1-9]\d{0,2}(?:\.\d{3})+|[1-9](?: \d{3})+|[1-9]\d{0,2}(?: \d{3})* 000")
 _RANGE = re.compile(rf"{_YEAR}(?: ?[/-] ?| ){_YEAR}(?: {_YEAR})*|[1-9]\d*0 ?[/-] ?[1-9]\d*0")
 _SCORES = re.compile(r"(?!0)[12]?\d\d?(?: \d\d)+|\d\d-\d\d(?: \d\d-\d\d)+")
+
+# Ranges or scores side by side: 50-75 75-100, 15 15-20 25, 85-82 (36-46).
+_SEVERAL = re.compile(r"\d[/-]\d+ \(?\d+[/-]\d|\d \d+-\d+ \d| - .* - ")
+_TABLE_CELLS = re.compile(r"[1-9]\d{0,2}(?: \d{1,3}){3,}|[1-9]\d \d\d \d{3}")
+_TABLE_ROW = re.compile(r"\d(?:[ \t]+[-+(]?[\d.,]++){2}")
 
 
 def digits_of(written: str) -> str:
@@ -47,12 +52,20 @@ def phone_numbers(text: str, field: str) -> Iterator[tuple[int, int, str]]:
             continue
         before, after = f"{field} {text[max(start - 50, 0) : start]}", text[end : end + 20]
         has_cue = bool(_CUE_BEFORE.search(before) or _CUE_AFTER.match(after))
+        if not has_cue and _TABLE_CELLS.fullmatch(written) and _is_in_table(text, start, end):
+            continue
         if _is_phone(written, before, after, has_cue):
             yield start, end, _standard(written)
         elif " " in written:  # a number may stand beside other numbers
             for part in re.finditer(r"(?:\(\d+\) )?[^ ]{10,}", written):
                 if _is_phone(part[0], "", "", has_cue):
                     yield start + part.start(), start + part.end(), _standard(part[0])
+
+
+def _is_in_table(text: str, start: int, end: int) -> bool:
+    """Whether one of the two lines above or below has a row of numbers too."""
+    above, below = text[max(start - 200, 0) : start].split("\n"), text[end : end + 200].split("\n")
+    return any(map(_TABLE_ROW.search, above[-3:-1] + below[1:3]))
 
 
 def _is_phone(written: str, before: str, after: str, has_cue: bool) -> bool:
@@ -74,6 +87,7 @@ def _is_phone(written: str, before: str, after: str, has_cue: bool) -> bool:
         min(map(len, groups[1:]), default=0) < 2
         or ("." in written and re.search("[ /-]", written.partition(")")[2].lstrip() or written))
         or ("/" in written and digits[0] != "0" and not re.fullmatch(r"\d{3}/\d{3}-\d{4}", written))
+        or _SEVERAL.search(written)
         or (len(digits) == 7 and len(groups) > 3)
         or any(pattern.fullmatch(written) for pattern in (_AMOUNT, _RANGE, _SCORES))
     )
