@@ -1,8 +1,8 @@
 """What masking leaves, what else it takes, and how fast it is, beside Presidio.
 
 The texts are the synthetic ones of presidio-research and the e-mails of Universal NER English-EWT, clean and
-with their entities in the forms of logs, HTML and PDF extracts. An entity leaks if any of its letters or digits
-is left. Other words are those outside every labelled span, of any type.
+with their entities in the forms of logs, HTML and PDF extracts. An entity leaks if any of its letters
+or digits is left. Other words are those outside every labelled span, of any type.
 """
 
 import json
@@ -80,13 +80,21 @@ def read_pii(path: Path) -> list[Text]:
 
 def read_labelled_mails(path: Path) -> list[Text]:
     """The corpus labels only names, so its addresses and phone numbers count as other words."""
-    from benchmarks.masking import read_mails
     from chaintag.data_utils.schemes import to_spans
 
-    return [
-        Text(text, [(offsets[a][0], offsets[b - 1][1], label) for a, b, label in to_spans(tags)])
-        for text, offsets, tags in read_mails(path)
-    ]
+    mails = []
+    for document in path.read_text("utf-8").split("# newdoc id = ")[1:]:
+        if document.startswith("email"):
+            text = "\n".join(re.findall(r"^# text = (.*)", document, re.MULTILINE))
+            offsets, tags, end = [], [], 0
+            for token, tag in re.findall(r"^\d+\t(.+?)\t(\S+)", document, re.MULTILINE):
+                start = text.index(token, end)
+                offsets.append((start, end := start + len(token)))
+                tags.append(tag)
+            mails.append(
+                Text(text, [(offsets[a][0], offsets[b - 1][1], kind) for a, b, kind in to_spans(tags)])
+            )
+    return mails
 
 
 def tally(texts: list[Text], found: list[Spans]) -> Counter[str]:
