@@ -61,5 +61,7 @@ class ChaintagRecognizer(LocalRecognizer):
 
     def _result(self, entity: Entity) -> RecognizerResult:
         score = max(entity.confidence, _LOWEST_SCORE)
-        explanation = AnalysisExplanation(self.name, score, textual_explanation=f"Tagged as {entity.label}")
+        explanation = AnalysisExplanation(
+            type(self).__name__, score, textual_explanation=f"Tagged as {entity.label}"
+        )
         return RecognizerResult(self.mapping[entity.label], entity.start, entity.end, score, explanation)

@@ -26,7 +26,8 @@ def set_entities(doc: Doc, entities: Sequence[Entity], overwrite: bool) -> None:
     if any(span is None for span in spans):
         _split_tokens(doc, {edge for entity in entities for edge in (entity.start, entity.end)})
         spans = _spans(doc, entities)
-    doc.set_ents([*(doc.char_span(**each) for each in earlier), *spans])
+    kept: list[Any] = [doc.char_span(**each) for each in earlier]
+    doc.set_ents(kept + spans)
     for span, entity in zip(spans, entities, strict=True):
         span._.confidence = entity.confidence
 
@@ -84,13 +85,13 @@ def _split_tokens(doc: Doc, edges: Iterable[int]) -> None:
     # The retokenizer leaves a group's spans at their old token numbers.
     groups = [(group, list(map(_by_characters, group))) for group in doc.spans.values()]
     is_parsed, has_sentences = doc.has_annotation("DEP"), doc.has_annotation("SENT_START")
-    inner_starts = []
+    inner_starts: list[int] = []
     with doc.retokenize() as retokenizer:
         for index, inner in cuts.items():
             token, count = doc[index], len(inner)
             parts = [token.text[start:end] for start, end in pairwise([0, *inner, len(token)])]
             # Whatever is not named here, a new part takes from the token that stood in its place.
-            attributes = {
+            attributes: dict[str | int, list[Any]] = {
                 "TAG": [token.tag] * len(parts),
                 "POS": [token.pos] * len(parts),
                 "MORPH": [str(token.morph)] * len(parts),

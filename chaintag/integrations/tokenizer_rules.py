@@ -39,7 +39,8 @@ def tokenizer_rules(tokenizer: TokenizerConfig) -> dict[str, Any]:
     is_default = tokenizer.name == "default"
     markup = {"quoted_line": words.QUOTED_LINE, "block_tag": words.BLOCK_TAG, "inline_tag": words.INLINE_TAG}
     endings = product(kinds, kinds, kinds, (False, True))
-    line = map(_Expression, ("width", "prose_words", "starts_lower", "next_word", "next_width"))
+    measures = ("width", "prose_words", "starts_lower", "next_word", "next_width")
+    line = {name: _Expression(name) for name in measures}
     return {
         "version": _VERSION,
         "normalizing": [
@@ -61,7 +62,7 @@ def tokenizer_rules(tokenizer: TokenizerConfig) -> dict[str, Any]:
         "continuations": conventions.continuations,
         "stops_by_context": list(map(_pattern, rules.STOPS_BY_CONTEXT)),
         "joins_lines": is_default,
-        "line_gap": rules.line_gap(*line, _operation("where")).tree,
+        "line_gap": rules.line_gap(**line, where=_operation("where")).tree,
         # A digit for each combination of the arguments, of which the last changes fastest.
         "ending": "".join(str(rules.ending("".join(key[:3]), key[3])) for key in endings),
         "starts_sentence": "".join(

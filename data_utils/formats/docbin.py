@@ -171,7 +171,7 @@ def docbin_bytes(documents: Iterable[Document], has_entities: bool) -> bytes:
             vocab,
             words=[text[start:end] for start, end, _ in tokens],
             spaces=[has_space for _, _, has_space in tokens],
-            sent_starts=begins,
+            sent_starts=[*begins],
             tags=tags,
             pos=tags if is_universal else None,
             user_data={name: value for name, value in fields.items() if _is_plain(value)},

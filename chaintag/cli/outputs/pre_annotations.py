@@ -106,7 +106,7 @@ class Prodigy(Tasks):
     def task(self, passage: Passage, fields: Fields) -> str:
         text, shift = passage.text, passage.start
         offsets = [(start - shift, end - shift) for each in passage.sentences for start, end in each.offsets]
-        tokens = [
+        tokens: list[Fields] = [
             {"text": text[start:end], "start": start, "end": end, "id": number, "ws": has_space}
             for number, (start, end, has_space) in enumerate(spacy_tokens(text, offsets))
         ]
