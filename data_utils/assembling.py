@@ -63,6 +63,7 @@ def assemble(parts: list[RawCorpus], scheme: str) -> Corpus:
     documents: list[list[Sentence]] = []
     for part in parts:
         file = part.file if any(part.lines[:1]) else ""
+        has_origins = bool(part.records or part.record_numbers or part.dropped)
         for start, end in part.sentence_bounds():
             if start == 0 or not part.document_starts or start in part.document_starts:
                 documents.append([])
@@ -70,8 +71,10 @@ def assemble(parts: list[RawCorpus], scheme: str) -> Corpus:
             if scheme != PLAIN and not stays.issuperset(tags):
                 tags = list(map(to_iob2, [OUTSIDE, *tags], tags))
             lines = part.lines[start:end] if file else ()
-            origin = part.records.get(start), part.record_numbers.get(start, 0), part.dropped.get(start, 0)
-            documents[-1].append(Sentence(part.tokens[start:end], tags, file, lines, *origin))
+            documents[-1].append(sentence := Sentence(part.tokens[start:end], tags, file, lines))
+            if has_origins:
+                sentence.record, sentence.dropped = part.records.get(start), part.dropped.get(start, 0)
+                sentence.record_number = part.record_numbers.get(start, 0)
     return Corpus(documents, scheme, gather_notes(parts))
 
 

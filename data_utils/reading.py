@@ -85,7 +85,7 @@ def read_with_parts(
         names = _listed([Path(part.file).name for part in parts], 5)
         corpus.notes.insert(0, f"{len(parts):,} files as one corpus: {names}")
     corpus.notes += omissions
-    if labelled_by := model_labelled(corpus):
+    if any(part.records for part in parts) and (labelled_by := model_labelled(corpus)):
         corpus.notes.append(labelled_by)
     if options.tagset:
         from chaintag.data_utils.tagsets import to_universal

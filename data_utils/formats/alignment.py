@@ -184,6 +184,9 @@ class Aligner:
         placed = place_strings(item.text, [(string, str(at)) for at, (string, _) in enumerate(strings)])
         spans = [Span(start, end, strings[int(at)][1]) for start, end, at in placed.entities]
         found, missing = {strings[int(at)] for _, _, at in placed.entities}, dict(placed.missing)
+        if len(missing) > 1 and not spans and len(strings) == len(item.spans):
+            message = f"the text has none of its entities, such as {excerpt(strings[0][0])}. Correct them."
+            raise item.place.error(self.raw.file, message)
         for string, label in (pair for pair in dict.fromkeys(strings) if pair not in found):
             if string not in missing:
                 self._drop(item, string, label, "left out for overlapping a longer one")

@@ -1,5 +1,6 @@
 """A file as the readers take it, and what a reader declares about its format."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,12 +13,13 @@ from chaintag.data_utils.formats.raw import RawCorpus
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
 from chaintag.data_utils.records.delimited import sheet_rows
-from chaintag.data_utils.records.header import HEAD_CHARACTERS, find_sheet
+from chaintag.data_utils.records.header import HEAD_CHARACTERS, delimiters_in, find_sheet
 from chaintag.data_utils.records.origin import Sheet
 from chaintag.data_utils.sources import split_lines, unix_lines
 from chaintag.errors import FileError
 
 _SAMPLE_ROWS = 50
+_CONLL_START = re.compile(r"(# [^\t\n]*=[^\t\n]*\n)+1\t|-DOCSTART-[ \t]")
 
 
 @dataclass
@@ -36,6 +38,11 @@ class DataFile:
     def head(self) -> str:
         """Enough of the text to tell its format."""
         return unix_lines(self.text[:HEAD_CHARACTERS])
+
+    @cached_property
+    def may_be_sheet(self) -> bool:
+        """A quick test, since finding the layout takes long."""
+        return bool(delimiters_in(self.head)) and not _CONLL_START.match(self.head)
 
     @cached_property
     def sheet(self) -> Sheet:

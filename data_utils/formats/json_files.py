@@ -190,7 +190,8 @@ def _as_record(value: Any) -> Record | None:
         tokens = value.get("tokens")
         if isinstance(tokens, list) and tokens and isinstance(tokens[0], dict) and "text" not in value:
             return value | (_as_record(tokens) or {})
-        return from_segments(value) or from_chat(value) or value
+        is_usual = "answer" in value and "text" in value
+        return value if is_usual else from_segments(value) or from_chat(value) or value
     if not isinstance(value, list) or not value:
         return None
     if segmented := from_segments(value):

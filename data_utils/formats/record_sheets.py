@@ -19,7 +19,6 @@ from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
 from chaintag.data_utils.records.content import word_count
 from chaintag.data_utils.records.delimited import records_of
-from chaintag.data_utils.records.header import delimiters_in
 from chaintag.data_utils.records.names import is_usual_name, plain_name, usual_text_field
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
 
@@ -41,7 +40,7 @@ def _holds_records(file: DataFile) -> bool:
     is_one_column = bool(usual_text_field([file.head.partition("\n")[0]]))
     is_quoted = bool(_QUOTED_CELL.search(file.head))
     is_named = is_quoted or {".csv", ".tsv"} & file.suffixes
-    if not (is_one_column or (delimiters_in(file.head) and (file.sheet.header or is_named))):
+    if not (is_one_column or (file.may_be_sheet and (file.sheet.header or is_named))):
         return False
     names = file.sheet.names
     columns = {name: [row[at] for row in file.first_rows if at < len(row)] for at, name in enumerate(names)}

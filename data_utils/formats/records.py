@@ -40,7 +40,8 @@ def read_records(records: Iterable[tuple[Place, Record]], file: str, options: Re
             tokens = record[layout[0]]
         else:
             is_usual = (is_text_with_spans(record) and not tag_field) or review_status.is_task(record)
-            is_usual = is_usual or lists_entities
+            is_prodigys = "answer" in record and _holds_objects(record.get("tokens"))
+            is_usual = is_usual or lists_entities or (is_prodigys and not tag_field)
             field, tokens, layers = ("", [], []) if is_usual else lists_by_form(record, word_field, tag_field)
             if not layers:
                 if lists_entities and "words" in record:

@@ -12,7 +12,6 @@ from chaintag.data_utils.formats.table import Table, interned, is_header
 from chaintag.data_utils.options import ReadOptions
 from chaintag.data_utils.records.chunks import chunks_of
 from chaintag.data_utils.records.delimited import FENCE, QUOTING, sheet_rows, split_row, wrong_width
-from chaintag.data_utils.records.header import delimiters_in
 from chaintag.data_utils.records.names import plain_name
 from chaintag.data_utils.records.origin import Sheet
 from chaintag.data_utils.tag_spellings import looks_like_entity_tag
@@ -43,7 +42,7 @@ def _column_named(names: list[str], pattern: re.Pattern[str]) -> int | None:
 
 def _token_sheet(file: DataFile) -> Sheet | None:
     """The layout, if a row is a token. Tabs without a sentence-id column are a column file's."""
-    if not delimiters_in(file.head):
+    if not file.may_be_sheet:
         return None
     sheet, names = file.sheet, file.sheet.names
     if sheet.header and len(names) > 1:

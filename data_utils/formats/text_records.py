@@ -216,6 +216,8 @@ def _add_text(entry: Entry, spans: list[RawSpan], names: list[str], raw: RawCorp
         if not spans and (names[0] in record or "tokens" in record) and not record.get(names[0]):
             return  # an empty text
         message = f"no text among the fields {_fields(entry)}. Name its field with --word-column."
+        if raw.texts or names[0] in record:
+            message = f"this record has no text in {names[0]!r}. Add it, or remove the record."
         raise entry.place.error(raw.file, message)
     item = AnnotatedText(strings.get(name, ""), spans, entry.place, own_fields(record, name, *SPAN_FIELDS))
     item.is_partial, item.convention, item.error = entry.is_partial, entry.convention, entry.error

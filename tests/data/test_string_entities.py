@@ -271,6 +271,12 @@ def test_strings_in_a_field_of_another_name_are_a_question(read):
     assert entities(read(record, column="User")) == [("Lima", "town")]
 
 
+def test_a_record_with_the_entities_of_another_text_is_left_out(read):
+    stray = {"text": "Al drove to Cusco", "entities": objects(FOUND[0])}
+    corpus = read(SHAPES["text and label"] * 2 + jsonl(stray))
+    assert len(corpus.documents) == 6 and "line 7: the text has none of its entities" in corpus.notes[-1]
+
+
 def test_a_file_that_says_it_has_no_entities_is_believed(read):
     corpus = read(jsonl({"title": "Notes", "text": "Notes on <x>this</x>", "spans": []}))
     assert not entities(corpus) and "x" in "".join(corpus.sentences[0].tokens)
