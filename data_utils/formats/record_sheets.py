@@ -46,7 +46,8 @@ def _holds_records(file: DataFile) -> bool:
     columns = {name: [row[at] for row in file.first_rows if at < len(row)] for at, name in enumerate(names)}
     prose = [name for name, cells in columns.items() if sum(map(word_count, cells)) > 2.5 * len(cells)]
     if not file.sheet.header or len(names) < 2:
-        is_even = is_one_column or {len(row) for row in file.first_rows} == {len(names)}
+        widths = {len(row) for row in file.first_rows if row[1:] or " " in row[0].strip()}
+        is_even = is_one_column or widths == {len(names)}
         if not (prose and is_even and (is_one_column or is_named)):
             return False
         return any(map(_is_structured, columns.values())) or (
@@ -83,6 +84,10 @@ def _records(file: DataFile) -> Iterator[tuple[Place, Record]]:
     rows = [
         (each.line, each.fields) for each in records_of(chunks_of(file.text), file.name, file.sheet) if each
     ]
+    top = [cell for cell in (rows[0][1] or {}).values() if cell.strip()] if rows[1:] else []
+    is_title = len(top) == 1 and not any(sign in top[0] for sign in "[{<\n") and not file.sheet.header
+    if is_title and (rows[1][0] or 0) > (rows[0][0] or 0) + 1:  # above an empty row
+        del rows[0]
     structured = {}
     for name in filter(None, file.sheet.names):
         filled = (cell for _, cells in rows if cells and (cell := cells.get(name, "")).strip())

@@ -92,7 +92,9 @@ def test_a_line_with_broken_markup_is_left_out_and_counted(read, style, broken):
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_a_quoted_table_without_a_header(read, delimiter):
     rows = ((line, 7) for line in marked('<ENAMEX TYPE="LABEL">TEXT</ENAMEX>'))
-    assert result(read(as_csv(*rows, delimiter=delimiter))) == (TEXTS, EXPECTED)
+    table = as_csv(*rows, delimiter=delimiter)
+    for content in (table, f"```\n{table}```\n", f"Batch two{delimiter}\n{delimiter}\n{table} \n"):
+        assert result(read(content)) == (TEXTS, EXPECTED)
 
 
 def test_ontonotes_has_a_sentence_a_line(read):
