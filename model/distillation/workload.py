@@ -10,7 +10,7 @@ from chaintag.model.training.config import TrainingConfig
 from chaintag.progress import Stage
 
 # Tokens a second on one core, until they are measured.
-SPEEDS = {"encoding": 1000.0, "training": 15_000.0}
+SPEEDS = {"encoding": 1000.0, "training": 15_000.0, "training on features": 5000.0}
 _SAVING = 300_000  # building, scoring and exporting a network take as long as training on these many tokens
 
 
@@ -21,7 +21,7 @@ def stages(config: PipelineConfig, splits: Mapping[str, Corpus], plain_tokens: i
     if config.teacher is not None:
         # Train has recased copies, and dev is also scored as raw text.
         encoding = 1.25 * gold + tokens["dev"] + sum(tokens.values())
-        work = {"encoding": encoding, "training": _training(config.teacher.config, gold)}
+        work = {"encoding": encoding, "training on features": _training(config.teacher.config, gold)}
         found.append(Stage("training the teacher", work))
     scored = 0 if config.teacher else sum(tokens.values())  # else the encoder's cache has them
     return [

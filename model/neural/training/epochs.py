@@ -79,9 +79,10 @@ class EpochCallback(keras.callbacks.Callback):
     def on_train_begin(self, logs: Any = None) -> None:
         assert self._recipe.epochs is not None
         total, done = self._recipe.epochs * self._steps, len(self.history) * self._steps
+        work = "training on features" if self._job.settings["transformer"] else "training"
         corpora = filter(None, (self._job.train, self._job.pseudo_labelled))
         each = sum(corpus.token_count for corpus in corpora) / self._steps
-        self._bar = progress_bar("Epoch", "training", each, total=total, initial=done, bar_format=TIME_LEFT)
+        self._bar = progress_bar("Epoch", work, each, total=total, initial=done, bar_format=TIME_LEFT)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         assert self._bar is not None
