@@ -28,11 +28,12 @@ TAGGING = [
     "requests>=2.34.2",
     "tqdm>=4.70.2",
     "wcwidth>=0.9.7",
-    "xlfmt>=0.1",
+    "xlfmt==0.1.0",  # a first release, so a later one may change anything
 ]
 DECODING = ["numba>=0.68.1", "scipy>=1.18.1"]  # the classical taggers, and n-best lists
 TRAINING = [
     "huggingface_hub>=2.9",
+    "ml_dtypes>=0.7",
     "numpy<2.6",  # TensorFlow 2.22 installs beside a later one, and then fails to import
     "onnx>=1.24",
     "onnx-ir>=1.2",

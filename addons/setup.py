@@ -15,6 +15,7 @@ full = runpy.run_path(str(Path(__file__).resolve().parents[1] / "setup.py"))
 HELD_BACK = {
     "backports.zstd": ">=1.9",
     "keras": "==2.15.*",
+    "ml_dtypes": "==0.3.*",
     "numpy": ">=1.26.4,<2",
     "onnx": "==1.18.*",  # a later onnx or onnx-ir cannot be imported beside this TensorFlow's ml_dtypes
     "onnx-ir": "==0.1.4",
