@@ -11,7 +11,7 @@ from chaintag.wording import excerpt
 
 _LABEL = r"(?P<label>[^\W\d][\w.$/-]{0,40}+(?: [^\W\d]\w{0,20}+){0,2})"
 _NAME = r"(?P<label>[A-Z][A-Z_.-]{1,40}+)"
-_CONTENT = r"(?P<text>(?:[^<]|<(?![\w/]))++)"
+_CONTENT = r"(?P<text>(?!</)[^<]*(?:<(?![^\W\d]|/)[^<]*)*)"  # early Python 3.11 mistakes possessive groups
 _TYPE = re.compile(
     r"""\b(?i:(?:entity_?)?type|label|categ\w*|entity|tag|class)\s*=\s*["']?([^"'<>]+?)(?:["']|\s|$)"""
 )
