@@ -22,9 +22,9 @@ from chaintag.model.saving import storage
 from chaintag.model.training.audit import NOT_FOR_AUDITS, curve
 from chaintag.model.training.audit.findings import Findings
 from chaintag.model.training.audit.folds import Fold, Folds
-from chaintag.model.training.audit.predictions import HeldOutBatch, predict_held_out
+from chaintag.model.training.audit.predictions import HeldOutBatch, Opinion, predict_held_out
 from chaintag.model.training.audit.suspects import rank_suspects
-from chaintag.model.training.audit.votes import disagreements
+from chaintag.model.training.audit.votes import Relabelling, disagreements
 from chaintag.model.training.calibration import fit_temperature
 from chaintag.model.training.config import TrainingConfig, training_config
 from chaintag.model.training.data import load_config_vectors, training_job
@@ -52,7 +52,8 @@ def audit(source: Any, folds: int | None = None, **options: Any) -> Findings:
     corpus, splits = validation.corpus, validation.folds.splits
     by_size = validation.curve_folds() | {_mean_size(splits): splits}
     tags: dict[int, list[list[str]]] = {size: [[] for _ in corpus.sentences] for size in by_size}
-    voted, opinions = disagreements(corpus), {}
+    voted = disagreements(corpus)
+    opinions: dict[Relabelling, Opinion] = {}
     for index, batch in validation.predictions(list(by_size.values())):
         batch.fill_in(tags[list(by_size)[index]])
         if index == len(by_size) - 1:

@@ -8,7 +8,14 @@ import numpy as np
 
 from chaintag.data_utils.corpus import OUTSIDE, Corpus
 from chaintag.model.training.audit.predictions import Opinion
-from chaintag.model.training.audit.votes import CLUES, ClueVotes, DocumentVotes, PhraseVotes, Relabelling
+from chaintag.model.training.audit.votes import (
+    CLUES,
+    ClueVotes,
+    DocumentVotes,
+    PhraseVotes,
+    Relabelling,
+    Tally,
+)
 
 _FLOOR = 0.001  # of a probability: no model is as sure as it says
 
@@ -39,7 +46,7 @@ def signals(corpus: Corpus, opinions: Mapping[Relabelling, Opinion], phrases: Ph
     for row, (change, opinion) in zip(rows, opinions.items(), strict=True):
         old = corpus.sentences[change.sentence].tags[change.start : change.end]
         edit, phrase = edit_of(old, change.tags, corpus.has_entities), phrases.on(change)
-        nearby, odds = documents.on(change) or [(0, 0)], clues.on(change)
+        nearby, odds = documents.on(change) or [Tally(0, 0)], clues.on(change)
         row[:] = [
             *(edit == each for each in EDITS),
             *(math.log(probability + _FLOOR) for probability in opinion),

@@ -101,8 +101,9 @@ def rank_suspects(
             sentence = corpus.sentences[number]
             edit = edit_of(sentence.tags[start:end], tags, corpus.has_entities)
             kind = _KINDS.get(edit, WRONG_BOUNDARY) if corpus.has_entities else WRONG_TAG
+            gold, other = _sides(corpus, change)
             figures = confidence, opinions[change].gold, phrases.on(change)
-            suspects.append(Suspect(sentence, number, start, end, *_sides(corpus, change), kind, *figures))
+            suspects.append(Suspect(sentence, number, start, end, gold, other, kind, *figures))
     return suspects
 
 
