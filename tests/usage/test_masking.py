@@ -6,7 +6,7 @@ import re
 import pytest
 
 from chaintag.errors import ChaintagError
-from tests.cued_tagger import CUED
+from tests.cued_tagger import CUED, KNOWN_ALONE
 from tests.text.texts import ODD_WORDS, TAGS, random_texts
 from tests.toy_tagger import ToyTagger
 
@@ -45,6 +45,15 @@ def test_a_name_is_masked_before_and_after_it_is_found(mention, expected):
 )
 def test_common_words_are_spared(text, expected):
     assert CUED.mask(text) == expected
+
+
+def test_a_model_that_finds_names_in_lower_case_says_which_words_are_common(monkeypatch):
+    text = "We met Sparrow and met Maria Keller. A sparrow saw keller, SPARROW and a.org/sparrow"
+    expected = "We met [PER] and met [PER]. A {} saw [PER], [PER] and a.org/[PER]"
+    assert CUED.mask(text) == expected.format("[PER]")
+    for name in ("maria", "peter", "garcia"):
+        monkeypatch.setitem(KNOWN_ALONE, name, "PER")
+    assert CUED.mask(text) == expected.format("sparrow")
 
 
 def test_texts_share_no_names():

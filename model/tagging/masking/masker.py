@@ -15,7 +15,7 @@ from chaintag.errors import ChaintagError
 from chaintag.model.core.chain_model import ChainModel
 from chaintag.model.core.windows import split_like
 from chaintag.model.tagging.annotation import best_tags
-from chaintag.model.tagging.masking.names import Key, Names, is_person, words_of
+from chaintag.model.tagging.masking.names import Key, Names, words_of
 from chaintag.model.tagging.masking.patterns import Patterns, PatternSource
 from chaintag.model.tagging.masking.rules import RULE_TYPES, rule_matches
 from chaintag.model.tagging.masking.spans import MODEL, Found, pieces, union
@@ -23,6 +23,7 @@ from chaintag.model.tagging.threshold import with_threshold
 from chaintag.model.tagging.tokenized import TokenizedSentence
 
 _CACHE_SIZE = 100_000  # words
+_USUAL_NAMES = ("maria", "peter", "garcia", "johnson", "ahmed")
 
 Tokenize = Callable[[str], list[TokenizedSentence]]
 
@@ -105,8 +106,8 @@ class Masker:
         """A word is common if the model takes it for no name when it stands alone, in lower case."""
         if len(self._common) > _CACHE_SIZE:
             self._common.clear()
-        words = {word.lower() for name in names if not is_person(name.label) for word in name.words}
-        unknown = sorted(words - self._common.keys())
+        words = {word.lower() for name in names for word in name.words}
+        unknown = sorted({*words, *_USUAL_NAMES} - self._common.keys()) if words else []
         tags = best_tags(self._model, [[[word]] for word in unknown])
         self._common |= {word: tag == OUTSIDE for word, (tag,) in zip(unknown, tags, strict=True)}
 
@@ -117,7 +118,10 @@ class Masker:
             for start, end, label, words in names
         ]
 
-    def _is_common(self, word: str) -> bool:
+    def _is_common(self, word: str, of_person: bool) -> bool:
+        """A model that finds no names in lower case would call every surname common."""
+        if of_person and 2 * sum(map(self._common.__getitem__, _USUAL_NAMES)) > len(_USUAL_NAMES):
+            return False
         return self._common.get(word.lower(), False)
 
     def mask(self, text: str, entities: list[Found], document: Document, field: str = "") -> str:
@@ -161,7 +165,8 @@ def _normalizer() -> Normalizer:
 
 
 def _name(sentence: TokenizedSentence, first: int, after: int, label: str) -> Name:
-    words = words_of(_normalizer()(" ".join(sentence.tokens[first:after])).text)
+    text = _normalizer()(" ".join(sentence.tokens[first:after])).text
+    words = [text] if "://" in text else words_of(text)  # the parts of a URL are in every other one
     return Name(sentence.offsets[first][0], sentence.offsets[after - 1][1], label, words)
 
 

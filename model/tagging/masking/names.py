@@ -75,15 +75,16 @@ class Names:
     def __bool__(self) -> bool:
         return bool(self._labels)
 
-    def add(self, words: list[str], label: str, is_common: Callable[[str], bool]) -> Key:
-        """`is_common` is asked about the words of other names than people's."""
+    def add(self, words: list[str], label: str, is_common: Callable[[str, bool], bool]) -> Key:
+        """`is_common` takes a word, and whether it is from a person's name."""
         name, of_person = tuple(map(folded, words)), is_person(label)
         if name not in self._labels and 1 < len(name) <= _MAX_WORDS and not NOT_NAMES.issuperset(name):
             self._lengths.setdefault(name[0], set()).add(len(name))
-            self._words.setdefault(
-                "".join(name), _Word(label, name, "".join(words), "".join(name) in COMMON, False)
-            )
+            if len(joined := "".join(name)) > 5:
+                self._words.setdefault(joined, _Word(label, name, "".join(words), joined in COMMON, False))
         self._labels.setdefault(name, label)
+        # Many a rare surname looks common to a model, so one clear word vouches for a person's whole name.
+        is_sure = of_person and any(len(word) > 2 and not is_common(word, True) for word in words)
         has_capitals = not all(word.islower() for word in words)
         for word, key in zip(words, name, strict=True):
             is_part = len(name) > 1
@@ -95,7 +96,11 @@ class Names:
                 is_part and has_capitals and word.islower()
             ):
                 continue
-            common = key in COMMON or len(word) < 3 or (not of_person and is_common(word))
+            common = (
+                key in COMMON
+                or len(word) < 3
+                or (not (is_sure and word.istitle()) and is_common(word, of_person))
+            )
             if common and (word.islower() or (is_part and not of_person)):
                 continue
             for variant in {key, folded(word.lower().translate(_UMLAUTS))}:
@@ -175,7 +180,7 @@ def _are_joined(words: list[re.Match[str]]) -> bool:
 def _is_meant(word: _Word, matches: list[re.Match[str]], at: int) -> bool:
     """Whether a common word is the name: not in "they will", "Will you come?" or "3 May"."""
     match, key = matches[at], folded(word.spelling)
-    if match[0] != word.spelling and not (word.is_person and len(key) > 2 and match[0].istitle()):
+    if match[0] != word.spelling and not (word.is_person and len(key) > 2 and match[0][0].isupper()):
         return False
     before = match.string[max(match.start() - 8, 0) : match.start()]
     following = matches[at + 1][0] if at + 1 < len(matches) else ""
