@@ -58,7 +58,8 @@ def _inherited(
     if name not in old:
         return csr_array(shape, dtype=np.float32)
     matrix = old[name][: len(old[keys_name])].tocoo()
-    return csr_array((matrix.data, (keys.searchsorted(old[keys_name])[matrix.row], matrix.col)), shape=shape)
+    rows = np.take(keys.searchsorted(old[keys_name]), matrix.row)
+    return csr_array((matrix.data, (rows, matrix.col)), shape=shape)
 
 
 def likely_tags(probabilities: np.ndarray, states: States, seen: np.ndarray | bool = False) -> csr_array:
