@@ -10,7 +10,8 @@ def pytest_collection_modifyitems(config, items):
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
             folder = item.path.parent.name
-            item.add_marker(pytest.mark.xdist_group(folder if folder in _ONE_WORKER else item.path.stem))
+            is_shared = folder in _ONE_WORKER and item.path.stem != "test_distributed"
+            item.add_marker(pytest.mark.xdist_group(folder if is_shared else item.path.stem))
 
 
 @pytest.fixture(scope="session", autouse=True)

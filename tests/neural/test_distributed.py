@@ -13,6 +13,8 @@ import chaintag
 from chaintag.model.neural.family import with_weights
 from tests.neural_setup import NO_NOISE, ROOT, SAMPLE, TINY, python
 
+PATIENCE = 900  # seconds; only a hang takes as long, even on a busy machine
+
 # Over an epoch whose last batch has one sentence, replicas give the gradients of one device.
 SAME_GRADIENTS = """
 import os
@@ -61,7 +63,7 @@ def start_workers(arguments_of, logs):
 def finish(workers, logs):
     try:
         for index, worker in enumerate(workers):
-            assert worker.wait(300) == 0, (logs / f"{index}.log").read_text()[-3000:]
+            assert worker.wait(PATIENCE) == 0, (logs / f"{index}.log").read_text()[-3000:]
     finally:
         for worker in workers:
             worker.kill()
@@ -85,7 +87,7 @@ def test_workers_resume_after_a_kill_and_only_the_chief_writes(tmp_path):
     assert [path.name for path in tmp_path.glob("*whole*") if path.is_dir()] == ["whole0"]
 
     command += ["--output", tmp_path / "saved"]
-    workers, deadline = start_workers(lambda index: command, tmp_path), time.monotonic() + 300
+    workers, deadline = start_workers(lambda index: command, tmp_path), time.monotonic() + PATIENCE
     while (
         not list(tmp_path.glob("saved.partial/*/state.npz"))
         and workers[0].poll() is None

@@ -5,6 +5,7 @@ import tensorflow as tf
 
 from chaintag.data_utils.batches import dataset
 from chaintag.data_utils.corpus import Corpus, Sentence
+from chaintag.model.neural.features.word_characters import Characters
 from chaintag.model.neural.gpu_check import gradients_by_route, operations_without_gpu_kernel
 from chaintag.model.neural.kernels.mode import Mode
 from chaintag.model.neural.kernels.packing import Sequences
@@ -85,12 +86,15 @@ def test_the_cpu_route_and_the_gpu_route_give_the_same_scores_and_gradients(sett
 def test_the_gpu_route_has_gpu_kernels_and_lstms_that_cudnn_takes():
     objective, example = first_step(small_job(word_vectors="both"))
     assert operations_without_gpu_kernel(objective, example) == set()
-    for recurrent in (objective.network.encoder, objective.network.words.features[-1].reader.layer):
+    features = objective.network.words.features
+    characters = [type(each) for each in features].index(Characters)
+    for recurrent in (objective.network.encoder, features[characters].reader.layer):
         for lstm in (recurrent.keras_rnn.forward_layer, recurrent.keras_rnn.backward_layer):
             config = lstm.get_config()
             assert (config["activation"], config["recurrent_activation"]) == ("tanh", "sigmoid")
             assert config["use_bias"] and not config["unroll"] and not config["recurrent_dropout"]
-    assert min(example.lengths) > 0 and min(example.words.features[-1][1]) > 0  # cuDNN takes no empty row
+    # cuDNN takes no empty row.
+    assert min(example.lengths) > 0 and min(example.words.features[characters][1]) > 0
 
 
 def test_bfloat16_gradients_point_the_same_way():

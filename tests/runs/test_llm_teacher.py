@@ -232,7 +232,10 @@ def test_after_a_kill_only_the_rest_is_asked(cli, server, label, monkeypatch):
     assert not server.asked()
 
 
-def test_ctrl_c_keeps_the_answers_that_are_under_way(cli, server, label):
+def test_ctrl_c_keeps_the_answers_that_are_under_way(cli, server, label, request):
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+
     def reply(request):
         if request.text == TEXTS[5]:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)

@@ -19,7 +19,7 @@ def test_the_student_learns_what_only_the_pseudo_labels_hold():
     """The gold data has neither these words nor their types, and their context does not tell them apart."""
     types = {"kiwi": "B-FRUIT", "mango": "B-FRUIT", "oboe": "B-TOOL", "drill": "B-TOOL", "it": "O"}
     job = small_job(
-        corpus_of([(["Ada", "left"], ["B-PER", "O"])] * 30),
+        corpus_of([(["Ada", "left", "x" * n], ["B-PER", "O", "O"]) for n in range(1, 31)]),
         **NO_NOISE,
         word_vectors="learned",
         chars="none",
@@ -28,12 +28,18 @@ def test_the_student_learns_what_only_the_pseudo_labels_hold():
         raise_recall=False,
     )
     job.pseudo_labelled = corpus_of(
-        [(["we", "saw", word], ["O", "O", tag]) for word, tag in types.items()] * 40
+        # A word needs different sentences, or it is too rare to get a vector.
+        [
+            (["we", "saw", word, "x" * n], ["O", "O", tag, "O"])
+            for word, tag in types.items()
+            for n in range(1, 9)
+        ]
+        * 5
     )
     student = neural.train(job)
-    tags = student.tags_of(student.best_states([[["we", "saw", word]] for word in types]))
-    assert tags[2::3] == list(types.values())
-    assert student.tags_of(student.best_states([[["Ada", "left"]]])) == ["B-PER", "O"]
+    tags = student.tags_of(student.best_states([[["we", "saw", word, "x"]] for word in types]))
+    assert tags[2::4] == list(types.values())
+    assert student.tags_of(student.best_states([[["Ada", "left", "x"]]])) == ["B-PER", "O", "O"]
 
 
 @pytest.mark.parametrize(("epochs", "gold_repeats"), [(None, 7), (12, 1)])
