@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import sys
 import warnings
 from collections.abc import Iterator
@@ -19,6 +20,9 @@ def own_process() -> None:
     """Allow `start_tensorflow` to tune the whole process: malloc, threads, log levels and Keras's backend."""
     global _owns_process
     _owns_process = True
+    # PyTorch's CUDA build imports Triton, which beside TensorFlow lists its "leaks" on stderr at exit.
+    if not shutil.which("nvidia-smi"):  # only a GPU has a use for it
+        sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
 
 
 def start_tensorflow() -> None:
