@@ -22,10 +22,10 @@ class Affixes(WordFeature):
     def __init__(self, rows: int, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.size = size
-        self.table = self.add_weight(name="table", shape=(rows, size), initializer="zeros")
+        initializer = keras.initializers.RandomNormal(stddev=0.05)
+        self.table = self.add_weight(name="table", shape=(rows, size), initializer=initializer)
         # Row 0 stays zero: an affix that --init-from adds starts as that row, and must change nothing.
-        known = keras.initializers.RandomNormal(stddev=0.05)((rows - 1, size))
-        self.table.assign(tf.pad(known, [[1, 0], [0, 0]]))
+        self.table.assign(tf.pad(tf.convert_to_tensor(self.table)[1:], [[1, 0], [0, 0]]))
         self.built = True
 
     def encode(self, batch: TokenBatch) -> tf.Tensor:
